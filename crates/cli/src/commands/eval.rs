@@ -1,0 +1,61 @@
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
+
+use clap::Args;
+use tutelage_core::{Result, task::Task};
+use tutelage_rounds::driver::{Driver, Help};
+
+use super::Trial;
+use crate::output::{Output, percent, rate_with_interval};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A shipped task's name, or a task file
+    task: String,
+    /// expert, random, pretrained, or a checkpoint
+    #[arg(long)]
+    policy: String,
+    #[command(flatten)]
+    trial: Trial,
+    /// Exit with status 1 if the success rate is below this share, such as 0.95
+    #[arg(long, value_name = "R", value_parser = share)]
+    min_success: Option<f64>,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a share from 0 to 1, such as 0.95")
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<Output> {
+        let task = Arc::new(Task::open(&self.task)?);
+        let driver = Driver::open(&self.policy, &task)?;
+        let started = Instant::now();
+        let result = self.trial.evaluator(&task).evaluate(&driver, Help::None, "evaluation")?;
+        let steps_per_s = result.control_steps as f64 / started.elapsed().as_secs_f64();
+
+        let mut lines = vec![format!(
+            "{} of {} episodes succeeded: {}",
+            result.successes,
+            result.episodes,
+            rate_with_interval(result.success_rate, result.ci95)
+        )];
+        lines.extend(counts("Failures by stage reached", &result.failed_stages));
+        lines.extend(counts("Failures by unmet term", &result.unmet_terms));
+        lines.push(format!("Physics faults: {}", result.physics_faults));
+        lines.push(format!("Control steps: {} at {steps_per_s:.0} a second", result.control_steps));
+        lines.push(format!("Digest: {}", result.digest));
+        let missed = self.min_success.filter(|&least| result.success_rate < least);
+        let failure = missed.map(|least| {
+            format!("success of {} is below --min-success {least}", percent(result.success_rate))
+        });
+        Ok(Output::new(result, lines)?.failing_if(failure))
+    }
+}
+
+fn counts(heading: &str, counts: &BTreeMap<String, usize>) -> Option<String> {
+    let entries: Vec<_> = counts.iter().map(|(name, count)| format!("{name} {count}")).collect();
+    (!entries.is_empty()).then(|| format!("{heading}: {}", entries.join(", ")))
+}

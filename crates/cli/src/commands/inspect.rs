@@ -1,0 +1,134 @@
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use clap::Args;
+use serde::Serialize;
+use tutelage_core::Result;
+use tutelage_learn::Policy;
+use tutelage_memory::Recording;
+use tutelage_rounds::{Round, RunRecord, collect::Totals, progress};
+
+use super::{episode_files, run::round_lines};
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A folder from `run` or `collect`, an episode, or a checkpoint
+    path: PathBuf,
+}
+
+#[derive(Default, Serialize)]
+struct Inspection {
+    #[serde(flatten)]
+    totals: Totals,
+    tasks: BTreeSet<String>,
+    checkpoints: Vec<Checkpoint>,
+    rounds: Vec<Round>,
+    damaged: Vec<Damage>,
+}
+
+#[derive(Serialize)]
+struct Checkpoint {
+    path: PathBuf,
+    task: String,
+    model: String,
+    parameters: usize,
+    updates: usize,
+    layout: String,
+}
+
+#[derive(Serialize)]
+struct Damage {
+    path: PathBuf,
+    problem: String,
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<Output> {
+        let mut inspection = Inspection::default();
+        let mut paths = episode_files(&self.path)?;
+        for folder in [self.path.clone(), self.path.join("checkpoints")] {
+            let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            paths.extend(entries.filter(|path| has_extension(path, "safetensors")).collect::<BTreeSet<_>>());
+        }
+        for path in progress::bar("verifying", paths.len()).wrap_iter(paths.into_iter()) {
+            let result = if has_extension(&path, "parquet") {
+                inspection.add_episode(&path)
+            } else {
+                inspection.add_checkpoint(&path)
+            };
+            inspection.damaged.extend(result.err().map(|error| Damage { path, problem: error.to_string() }));
+        }
+        match RunRecord::read(&self.path) {
+            Ok(record) => inspection.rounds = record.map(|record| record.rounds).unwrap_or_default(),
+            Err(error) => inspection
+                .damaged
+                .push(Damage { path: self.path.join("run.json"), problem: error.to_string() }),
+        }
+        let (lines, damaged) = (inspection.lines(), inspection.damaged.len());
+        Ok(Output::new(inspection, lines)?
+            .failing_if((damaged > 0).then(|| format!("damaged files: {damaged}"))))
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+impl Inspection {
+    fn add_episode(&mut self, path: &Path) -> Result<()> {
+        let recording = Recording::read(path)?;
+        self.totals.add(&recording.episode);
+        self.tasks.insert(recording.header.task);
+        Ok(())
+    }
+
+    fn add_checkpoint(&mut self, path: &Path) -> Result<()> {
+        let policy = Policy::read(path)?;
+        let (parameters, about) = (policy.parameters(), policy.description);
+        let layout = about.layout.to_string();
+        self.checkpoints.push(Checkpoint {
+            path: path.into(),
+            task: about.task,
+            model: about.model,
+            parameters,
+            updates: about.updates,
+            layout,
+        });
+        Ok(())
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if !self.tasks.is_empty() {
+            lines.push(format!(
+                "{}: {}",
+                Vec::from_iter(self.tasks.iter().cloned()).join(", "),
+                totals_line(&self.totals)
+            ));
+        }
+        lines.extend(round_lines(&self.rounds));
+        lines.extend(self.checkpoints.iter().map(
+            |Checkpoint { path, task, model, parameters, updates, .. }| {
+                format!("{}: {model} for {task}, {parameters} parameters, {updates} updates", path.display())
+            },
+        ));
+        lines.extend(self.damaged.iter().map(|damage| damage.problem.clone()));
+        if self.damaged.is_empty() {
+            lines.push(
+                if lines.is_empty() { "No episodes or checkpoints are here." } else { "Nothing is damaged." }
+                    .into(),
+            );
+        }
+        lines
+    }
+}
+
+pub fn totals_line(totals: &Totals) -> String {
+    let Totals { episodes, successes, steps, demonstration_steps, intervention_steps, takeovers } = totals;
+    format!(
+        "{episodes} episodes ({successes} successful), {steps} steps ({demonstration_steps} demonstrated, {intervention_steps} in {takeovers} takeovers)"
+    )
+}

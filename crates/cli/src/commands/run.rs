@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use tutelage_core::{Result, task::Task};
+use tutelage_rounds::{
+    Round,
+    run::{RunOptions, run},
+};
+
+use super::{Jobs, Settings};
+use crate::output::{Output, percent, rate_with_interval};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A shipped task's name, or a task file
+    task: String,
+    /// The run's folder; naming an unfinished run resumes it [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Decides every episode and the training
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u32,
+    /// What the policy observes
+    #[arg(long, default_value = "state", value_parser = ["state"], ignore_case = true)]
+    obs: String,
+    /// How many demonstrations to script, or a folder of recorded ones [default: the task's number]
+    #[arg(long, value_name = "N|DIR")]
+    demos: Option<String>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<Output> {
+        let mut settings = self.settings.settings;
+        let mut demos_from = None;
+        match self.demos {
+            Some(count) if count.parse::<i64>().is_ok() => settings.push(format!("demos={count}")),
+            folder => demos_from = folder.map(PathBuf::from),
+        }
+        let task = Task::open(&self.task)?.with_settings(&settings)?;
+        let result =
+            run(task, RunOptions { out: self.out, seed: self.seed, demos_from, jobs: self.jobs.count() })?;
+        let mut lines = round_lines(&result.rounds);
+        lines.push(format!("Policy: {}", result.policy.display()));
+        lines.push(format!("Report: {}", result.report.display()));
+        Output::new(result, lines)
+    }
+}
+
+pub fn round_lines(rounds: &[Round]) -> Vec<String> {
+    let line = |round: &Round| {
+        let (success, ratio) =
+            (rate_with_interval(round.success_rate, round.ci95), percent(round.intervention_ratio));
+        format!("Round {}: success {success}, intervention ratio {ratio}", round.round)
+    };
+    rounds.iter().map(line).collect()
+}

@@ -1,0 +1,75 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use tutelage_core::{Error, Result, files, seed::Stream, task::Task};
+use tutelage_learn::{Method, Policy, Trainer};
+use tutelage_memory::read_all;
+use tutelage_rounds::{driver::open_policy, train::train_and_save};
+
+use super::{Settings, no_episodes};
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A folder of episodes, from `collect` or `run`
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The checkpoint to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// How steps are weighted: sirius, iwr or bc
+    #[arg(long, default_value = "sirius")]
+    method: Method,
+    /// The kind of network
+    #[arg(long, default_value = "mlp", value_parser = ["mlp"], ignore_case = true)]
+    model: String,
+    /// Carry on from this policy, keeping its model: pretrained, or a checkpoint
+    #[arg(long, value_name = "POLICY")]
+    from: Option<String>,
+    /// Decides the initial weights and the batches
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// The settings that a checkpoint fixes.
+const MODEL_SETTINGS: [&str; 5] = ["relations", "width", "layers", "chunk", "execute"];
+
+impl Arguments {
+    pub fn execute(self) -> Result<Output> {
+        files::require_new(&self.out)?;
+        let recordings = read_all(&self.folder)?;
+        let header = &recordings.last().ok_or_else(|| no_episodes(&self.folder))?.header;
+        let task = Task::from_definition(&header.definition)?;
+        let default_recipe = json!(task.recipe);
+        let task = task.with_settings(&self.settings.settings)?;
+        let seed = Stream::Training.seed(self.seed);
+        let policy = match &self.from {
+            Some(name) => {
+                if let Some(key) =
+                    MODEL_SETTINGS.iter().find(|&&key| json!(task.recipe)[key] != default_recipe[key])
+                {
+                    return Err(Error::Input(format!(
+                        "--from keeps its policy's {key}; leave out either it or --set {key}"
+                    )));
+                }
+                open_policy(name, &task)?
+            }
+            None => Policy::untrained(&task, &header.controller, seed),
+        };
+        let curves = self.out.with_added_extension("tensorboard");
+        let trainer = Trainer { recipe: &task.recipe, method: self.method, seed };
+        train_and_save(&trainer, &policy, &recordings, &self.out, &curves)?;
+        let lines = vec![
+            format!("Trained for {} updates on {} episodes", task.recipe.updates, recordings.len()),
+            format!("Policy: {}", self.out.display()),
+            format!("TensorBoard curves: {}", curves.display()),
+        ];
+        Output::new(
+            json!({ "policy": self.out.to_string_lossy(), "episodes": recordings.len(), "tensorboard": curves.to_string_lossy() }),
+            lines,
+        )
+    }
+}

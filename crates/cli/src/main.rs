@@ -1,0 +1,58 @@
+//! The `tutelage` binary: parses arguments, runs one command and prints its result.
+
+mod commands;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{check, collect, compare, eval, inspect, replay, run, tasks, train};
+
+/// A simulator in which robots learn on the job.
+#[derive(Parser)]
+#[command(version, after_help = "Start with: tutelage run nut-assembly")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Learn a task: demonstrations, then rounds of deployment with takeover, then a report
+    Run(run::Arguments),
+    /// Measure a policy on unassisted episodes
+    Eval(eval::Arguments),
+    /// Measure two policies on the same episodes
+    Compare(compare::Arguments),
+    /// Record demonstrations, or a policy at work under the scripted operator
+    Collect(collect::Arguments),
+    /// Train a policy on a folder of episodes
+    Train(train::Arguments),
+    /// Summarise and verify a run folder, an episode or a checkpoint
+    Inspect(inspect::Arguments),
+    /// Simulate recorded episodes again from their first state and actions
+    Replay(replay::Arguments),
+    /// List the shipped tasks
+    Tasks,
+    /// Validate a task or scene file
+    Check(check::Arguments),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let result = match command {
+        Command::Run(arguments) => arguments.execute(),
+        Command::Eval(arguments) => arguments.execute(),
+        Command::Compare(arguments) => arguments.execute(),
+        Command::Collect(arguments) => arguments.execute(),
+        Command::Train(arguments) => arguments.execute(),
+        Command::Inspect(arguments) => arguments.execute(),
+        Command::Replay(arguments) => arguments.execute(),
+        Command::Tasks => tasks::execute(),
+        Command::Check(arguments) => arguments.execute(),
+    };
+    output::finish(result, json)
+}

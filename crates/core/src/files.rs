@@ -1,0 +1,68 @@
+//! Reading with a size limit, and writing so that a kill or a full disk leaves no partial file.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+/// Files that are still being written end with this.
+pub const PARTIAL_SUFFIX: &str = ".partial";
+
+pub fn read(path: &Path, max_megabytes: u64) -> Result<Vec<u8>> {
+    let limit = max_megabytes << 20;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::reading(path, cause))?;
+    if bytes.len() as u64 > limit {
+        let problem = format!("larger than the {max_megabytes} MB allowed for this kind of file");
+        return Err(Error::input(path.display(), problem));
+    }
+    Ok(bytes)
+}
+
+/// Writes a file that must not exist yet. It is on disk when this returns.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_then(path, bytes, |file| Ok(file.persist_noclobber(path)?))
+}
+
+/// Writes a file in place of any earlier one. It is on disk when this returns.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_then(path, bytes, |file| Ok(file.persist(path)?))
+}
+
+/// Refuses a taken output path before any time is spent on its content.
+pub fn require_new(path: &Path) -> Result<()> {
+    if path.exists() {
+        return Err(Error::input(path.display(), "already exists; choose another name"));
+    }
+    Ok(())
+}
+
+fn write_then(
+    path: &Path,
+    bytes: &[u8],
+    rename: impl FnOnce(NamedTempFile) -> io::Result<File>,
+) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    let write = || {
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new()
+            .suffix(PARTIAL_SUFFIX)
+            .make_in(folder, |partial| File::create_new(partial))?;
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        rename(file)?;
+        // The new name survives a power cut only once its folder is flushed too.
+        #[cfg(unix)]
+        File::open(folder)?.sync_all()?;
+        Ok(())
+    };
+    write().map_err(|cause| Error::writing(path, cause))
+}

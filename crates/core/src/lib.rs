@@ -1,0 +1,27 @@
+//! What every part of Tutelage shares: actions, observations, the control step and task files.
+
+pub mod action;
+pub mod episode;
+mod error;
+pub mod files;
+pub mod frame;
+mod judge;
+pub mod kinematics;
+pub mod observation;
+pub mod recipe;
+pub mod robot;
+pub mod scene;
+pub mod seal;
+pub mod seed;
+pub mod shape;
+pub mod source;
+pub mod stage;
+pub mod start;
+pub mod state;
+pub mod step;
+pub mod task;
+pub mod term;
+mod toml_file;
+
+pub use error::{Error, Result, unknown};
+pub use parry3d::math::Pose;

@@ -1,0 +1,175 @@
+//! Scene files: a robot and the bodies around it.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::{
+    Error, Pose, Result,
+    frame::{Frame, Symmetry, pose},
+    robot::Robot,
+    shape::{ShapeEntry, Solid},
+    source::Source,
+    toml_file::{self, within},
+    unknown,
+};
+
+const MAX_BODIES: usize = 200;
+const MAX_SOLIDS_PER_BODY: usize = 2000;
+/// `f32` resolves a tight fit only this close to the origin.
+const MAX_COORDINATE_M: f32 = 10.0;
+
+#[derive(Debug)]
+pub struct Scene {
+    pub source: Source,
+    pub robot: Robot,
+    pub bodies: Vec<Body>,
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub name: String,
+    pub pose: Pose,
+    /// A body without mass is fixed in the world.
+    pub mass_kg: Option<f32>,
+    pub friction: f32,
+    pub solids: Vec<Solid>,
+    frames: IndexMap<String, FrameEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SceneFile {
+    robot: RobotEntry,
+    bodies: IndexMap<String, BodyEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RobotEntry {
+    model: String,
+    at: [f32; 3],
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct BodyEntry {
+    at: [f32; 3],
+    #[serde(default)]
+    rpy_deg: [f32; 3],
+    mass_kg: Option<f32>,
+    friction: Option<f32>,
+    shapes: Vec<ShapeEntry>,
+    #[serde(default)]
+    frames: IndexMap<String, FrameEntry>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct FrameEntry {
+    at: [f32; 3],
+    rpy_deg: [f32; 3],
+    turns: Option<u32>,
+    flips: bool,
+}
+
+pub(crate) fn check_position(name: &str, at: &[f32]) -> Result<(), String> {
+    at.iter().try_for_each(|&metres| within(name, metres, -MAX_COORDINATE_M, MAX_COORDINATE_M))
+}
+
+impl Scene {
+    pub fn parse(source: Source) -> Result<Self> {
+        let file: SceneFile = toml_file::parse(&source)?;
+        let at = |place: &str, problem| Error::input(&source.name, format!("{place}: {problem}"));
+        within("their number", file.bodies.len(), 1, MAX_BODIES).map_err(|problem| at("bodies", problem))?;
+        let robot = check_position("at", &file.robot.at)
+            .and_then(|()| Robot::shipped(&file.robot.model, pose(file.robot.at, [0.0; 3])))
+            .map_err(|problem| at("robot", problem))?;
+        let bodies = file.bodies.into_iter().map(|(name, entry)| {
+            Body::new(&name, entry).map_err(|problem| at(&format!("bodies.{name}"), problem))
+        });
+        Ok(Self { robot, bodies: bodies.collect::<Result<_>>()?, source })
+    }
+
+    /// Tells a scene file from a task file.
+    pub fn is_described_by(source: &Source) -> bool {
+        source
+            .text
+            .parse::<toml::Table>()
+            .is_ok_and(|table| table.contains_key("bodies") || table.contains_key("robot"))
+    }
+
+    pub fn body_index(&self, name: &str) -> Result<usize, String> {
+        let names = || self.bodies.iter().map(|body| &body.name);
+        names().position(|other| other == name).ok_or_else(|| unknown("body", name, names()))
+    }
+
+    /// Looks up `body` or `body.frame`.
+    pub fn frame(&self, name: &str) -> Result<Frame, String> {
+        let (body_name, frame_name) = name.split_once('.').map_or((name, None), |(a, b)| (a, Some(b)));
+        let body = self.body_index(body_name)?;
+        let frames = &self.bodies[body].frames;
+        let entry = match frame_name {
+            None => &FrameEntry::default(),
+            Some(frame) => frames.get(frame).ok_or_else(|| {
+                unknown("frame", name, frames.keys().map(|frame| format!("{body_name}.{frame}")))
+            })?,
+        };
+        Ok(Frame {
+            name: name.into(),
+            body,
+            body_from_frame: pose(entry.at, entry.rpy_deg),
+            symmetry: Symmetry { turns: entry.turns.unwrap_or(1), flips: entry.flips },
+        })
+    }
+
+    /// Fills in a frame that a task file has only named.
+    pub(crate) fn resolve(&self, frame: &mut Frame) -> Result<(), String> {
+        *frame = self.frame(&frame.name)?;
+        Ok(())
+    }
+
+    pub(crate) fn require_movable(&self, body: usize) -> Result<(), String> {
+        let Body { name, mass_kg, .. } = &self.bodies[body];
+        match mass_kg {
+            Some(_) => Ok(()),
+            None => Err(format!("{name} is fixed; give it a mass_kg in the scene so that it can move")),
+        }
+    }
+}
+
+impl Body {
+    fn new(name: &str, entry: BodyEntry) -> Result<Self, String> {
+        if name == crate::recipe::TOOL || name.contains('.') {
+            return Err("choose a name that has no dot and is not \"tool\"".into());
+        }
+        check_position("at", &entry.at)?;
+        if let Some(mass_kg) = entry.mass_kg {
+            within("mass_kg", mass_kg, 0.001, 1000.0)?;
+        }
+        let friction = entry.friction.unwrap_or(1.0);
+        within("friction", friction, 0.0, 10.0)?;
+        for (name, frame) in &entry.frames {
+            check_position(&format!("frames.{name}.at"), &frame.at)?;
+            within(&format!("frames.{name}.turns"), frame.turns.unwrap_or(1), 1, 3600)?;
+        }
+        let mut solids = Vec::new();
+        for (i, shape) in entry.shapes.iter().enumerate() {
+            solids.extend(shape.solids().map_err(|problem| format!("shapes[{i}]: {problem}"))?);
+            within("the number of convex pieces", solids.len(), 1, MAX_SOLIDS_PER_BODY)?;
+        }
+        if solids.is_empty() {
+            return Err("shapes is empty; give at least one".into());
+        }
+        for solid in &solids {
+            check_position("a shape's at", &solid.pose.translation.to_array())?;
+        }
+        Ok(Self {
+            name: name.into(),
+            pose: pose(entry.at, entry.rpy_deg),
+            mass_kg: entry.mass_kg,
+            friction,
+            solids,
+            frames: entry.frames,
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! Task files: a scene, its start ranges, what success is, the expert's stages and a recipe.
+
+use std::{ops::Deref, path::Path, sync::Arc};
+
+use bevy::ecs::prelude::*;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Result,
+    action::ActionSpace,
+    frame::Frame,
+    recipe::{Recipe, TOOL},
+    scene::Scene,
+    source::{Kind, Source},
+    stage::{Job, Stages},
+    start::StartRange,
+    state::SceneState,
+    term::Term,
+    toml_file::{self, within},
+};
+
+const MAX_HORIZON: usize = 100_000;
+
+#[derive(Debug)]
+pub struct Task {
+    pub name: String,
+    pub description: String,
+    pub source: Source,
+    pub scene: Scene,
+    /// The most control steps that an episode may take.
+    pub horizon: usize,
+    pub action_space: ActionSpace,
+    /// The frames whose poses make up the `object` observation.
+    pub observed: Vec<Frame>,
+    pub start_ranges: Vec<(usize, StartRange)>,
+    pub success: IndexMap<String, Term>,
+    pub jobs: Vec<Job>,
+    pub recipe: Recipe,
+}
+
+/// Everything needed to build a task again. Episodes carry it, so they outlive the files.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Definition {
+    pub task: Source,
+    pub scene: Source,
+}
+
+/// The task of an app.
+#[derive(Clone, Resource)]
+pub struct ActiveTask(pub Arc<Task>);
+
+impl Deref for ActiveTask {
+    type Target = Task;
+
+    fn deref(&self) -> &Task {
+        &self.0
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TaskFile {
+    #[serde(default)]
+    description: String,
+    scene: String,
+    horizon: usize,
+    #[serde(default)]
+    action: ActionSpace,
+    observe: Vec<Frame>,
+    #[serde(default)]
+    start: IndexMap<String, StartRange>,
+    success: IndexMap<String, Term>,
+    expert: Stages,
+    #[serde(default)]
+    recipe: Recipe,
+}
+
+impl Task {
+    /// A shipped task's name, or the path of a task file.
+    pub fn open(name: &str) -> Result<Self> {
+        Self::parse(Kind::Task.open(name, Path::new(""))?)
+    }
+
+    pub fn parse(source: Source) -> Result<Self> {
+        let file: TaskFile = toml_file::parse(&source)?;
+        let scene = Kind::Scene.open(&file.scene, &source.folder());
+        let scene = scene.map_err(|error| Error::input(&source.name, format_args!("scene: {error}")))?;
+        Self::assemble(source, file, scene)
+    }
+
+    pub fn from_definition(Definition { task, scene }: &Definition) -> Result<Self> {
+        Self::assemble(task.clone(), toml_file::parse(task)?, scene.clone())
+    }
+
+    pub fn definition(&self) -> Definition {
+        Definition { task: self.source.clone(), scene: self.scene.source.clone() }
+    }
+
+    fn assemble(source: Source, file: TaskFile, scene: Source) -> Result<Self> {
+        let (name, scene) = (source.name.clone(), Scene::parse(scene)?);
+        file.resolve(source, scene).map_err(|problem| Error::input(name, problem))
+    }
+
+    /// Applies `--set KEY=VALUE` settings to the recipe.
+    pub fn with_settings(mut self, settings: &[String]) -> Result<Self> {
+        self.recipe = self.recipe.with_settings(settings)?;
+        self.check_relations().map_err(|problem| Error::input("--set", problem))?;
+        Ok(self)
+    }
+
+    /// A policy may relate only what it can observe, and what never moves.
+    fn check_relations(&self) -> Result<(), String> {
+        for name in self.recipe.relations.iter().flatten().filter(|name| *name != TOOL) {
+            let body = self.scene.frame(name).map_err(|problem| format!("relations: {problem}"))?.body;
+            if self.scene.bodies[body].mass_kg.is_some()
+                && self.observed.iter().all(|frame| frame.body != body)
+            {
+                return Err(format!("relations: {name} moves but is not observed; add its body to observe"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn holds(&self, term: &str, state: &SceneState) -> bool {
+        self.success[term].holds(&self.scene, state)
+    }
+
+    pub fn unmet_terms<'a>(&'a self, state: &'a SceneState) -> impl Iterator<Item = &'a String> {
+        self.success.iter().filter(|(_, term)| !term.holds(&self.scene, state)).map(|(name, _)| name)
+    }
+}
+
+impl TaskFile {
+    fn resolve(mut self, source: Source, scene: Scene) -> Result<Task, String> {
+        within("horizon", self.horizon, 1, MAX_HORIZON)?;
+        within("the number of success terms", self.success.len(), 1, 100)?;
+        within("the number of observed frames", self.observe.len(), 1, 100)?;
+        for frame in &mut self.observe {
+            scene.resolve(frame).map_err(|problem| format!("observe: {problem}"))?;
+        }
+        for (name, term) in &mut self.success {
+            term.resolve(&scene).map_err(|problem| format!("success.{name}: {problem}"))?;
+        }
+        let start_ranges = self.start.into_iter().map(|(name, range)| {
+            let body = scene.body_index(&name).and_then(|body| scene.require_movable(body).map(|()| body));
+            let checked = range.check().and(body).map_err(|problem| format!("start.{name}: {problem}"));
+            checked.map(|body| (body, range))
+        });
+        let task = Task {
+            name: source.stem(),
+            description: self.description,
+            horizon: self.horizon,
+            action_space: self.action,
+            observed: self.observe,
+            start_ranges: start_ranges.collect::<Result<_, _>>()?,
+            jobs: self.expert.into_jobs(&scene, &self.success)?,
+            success: self.success,
+            recipe: self.recipe,
+            source,
+            scene,
+        };
+        let recipe = task.recipe.check().and_then(|()| task.check_relations());
+        recipe.map_err(|problem| format!("recipe: {problem}"))?;
+        Ok(task)
+    }
+}

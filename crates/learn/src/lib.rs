@@ -1,0 +1,16 @@
+//! Policies and how they are trained: Sirius's weighted behavioural cloning, in Burn.
+
+mod acting;
+mod checkpoint;
+mod dataset;
+mod features;
+mod network;
+mod policy;
+pub mod tensorboard;
+mod training;
+mod weighting;
+
+pub use acting::PolicyPlugin;
+pub use policy::{Description, Policy};
+pub use training::{LossPoint, Trainer};
+pub use weighting::Method;

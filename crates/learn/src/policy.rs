@@ -1,0 +1,97 @@
+//! A learned policy: a network, and the description of what it takes and gives.
+
+use burn::{
+    module::Module,
+    tensor::{Device, Tensor, TensorData},
+};
+use serde::{Deserialize, Serialize};
+use tutelage_core::{action::Action, observation::Layout, seed::Seed, task::Task};
+
+use crate::{features::Features, network::Mlp};
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub description: Description,
+    pub(crate) network: Mlp,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Description {
+    pub task: String,
+    pub controller: String,
+    pub layout: Layout,
+    pub model: String,
+    pub width: usize,
+    pub layers: usize,
+    /// Steps predicted at once, and how many of them are carried out before looking again.
+    pub chunk: usize,
+    pub execute: usize,
+    /// Over all the training that it has had.
+    pub updates: usize,
+    pub(crate) features: Features,
+}
+
+impl Description {
+    pub(crate) fn network(&self, seed: Seed) -> Mlp {
+        let (inputs, outputs) = (self.features.size(&self.layout), self.chunk * self.layout.action.size());
+        Mlp::new(inputs, self.width, self.layers, outputs, &mut seed.rng("weights"))
+    }
+}
+
+impl Policy {
+    /// The model of the task's recipe, with random weights.
+    pub fn untrained(task: &Task, controller: &str, seed: Seed) -> Self {
+        let recipe = &task.recipe;
+        let description = Description {
+            task: task.name.clone(),
+            controller: controller.into(),
+            layout: Layout::of(task),
+            model: "mlp".into(),
+            width: recipe.width,
+            layers: recipe.layers,
+            chunk: recipe.chunk,
+            execute: recipe.execute,
+            updates: 0,
+            features: Features::new(task),
+        };
+        Self { network: description.network(seed), description }
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.network.num_params()
+    }
+
+    /// Whether this policy can drive `task`, and if not, why.
+    pub fn check_fits(&self, task: &Task, controller: &str) -> Result<(), String> {
+        let (own, layout) = (&self.description, Layout::of(task));
+        if own.layout != layout {
+            return Err(format!(
+                "made for {}, with {}, but {} has {layout}; use it on {0} or train a policy for {2}",
+                own.task, own.layout, task.name
+            ));
+        }
+        if own.controller != controller {
+            return Err(format!(
+                "made for controller {}, but this Tutelage has {controller}; train it again",
+                own.controller
+            ));
+        }
+        Ok(())
+    }
+
+    /// The actions to carry out from this observation on.
+    pub fn plan(&self, observation: &[f32]) -> Vec<Action> {
+        let Description { features, layout, execute, .. } = &self.description;
+        let mut inputs = Vec::new();
+        features.append(observation, &mut inputs);
+        let shape = [1, inputs.len()];
+        let outputs =
+            self.network.forward(Tensor::from_data(TensorData::new(inputs, shape), &Device::flex()));
+        let outputs: Vec<f32> = outputs.into_data().try_into_vec().expect("the network gives f32");
+        outputs
+            .chunks(layout.action.size())
+            .take(*execute)
+            .map(|values| layout.action.action(|i| values[i]))
+            .collect()
+    }
+}

@@ -1,0 +1,104 @@
+//! How much each class of step counts in training.
+
+use std::str::FromStr;
+
+use tutelage_core::{recipe::Recipe, unknown};
+use tutelage_memory::classes::Class;
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub enum Method {
+    /// Interventions get a fixed share, and the steps that led to them next to none.
+    #[default]
+    Sirius,
+    /// Interventions get a fixed share, and all other steps count alike.
+    Iwr,
+    /// Every step counts alike.
+    Bc,
+}
+
+impl FromStr for Method {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let methods = [("sirius", Self::Sirius), ("iwr", Self::Iwr), ("bc", Self::Bc)];
+        let found = methods.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, method)| *method).ok_or_else(|| unknown("method", name, methods.map(|(name, _)| name)))
+    }
+}
+
+impl Method {
+    /// The weight of one step of each [`Class`], given how many steps each has.
+    ///
+    /// A weight is the class's target share over its actual share. Where the targets exceed the
+    /// whole, as when demonstrations dominate, robot steps get none rather than a negative share.
+    pub fn weights(self, counts: [usize; 4], recipe: &Recipe) -> [f64; 4] {
+        let total = counts.iter().sum::<usize>().max(1) as f64;
+        let actual = counts.map(|count| count as f64 / total);
+        // A few steps of a rare class would otherwise be learned by heart.
+        let capped = |class: Class, share: f64| share.min(recipe.max_weight * actual[class as usize]);
+        let intervention = capped(Class::Intervention, recipe.intervention_share);
+        let targets = match self {
+            Self::Sirius => {
+                let demonstration = actual[Class::Demonstration as usize];
+                let before = capped(Class::PreIntervention, recipe.pre_intervention_share);
+                let robot = capped(Class::Robot, (1.0 - demonstration - intervention - before).max(0.0));
+                [demonstration, robot, intervention, before]
+            }
+            Self::Iwr => {
+                let others = (1.0 - actual[Class::Intervention as usize]).max(f64::MIN_POSITIVE);
+                let mut targets =
+                    actual.map(|share| share * ((1.0 - intervention) / others).min(recipe.max_weight));
+                targets[Class::Intervention as usize] = intervention;
+                targets
+            }
+            Self::Bc => actual,
+        };
+        std::array::from_fn(|class| if counts[class] == 0 { 0.0 } else { targets[class] / actual[class] })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn assert_weights(method: Method, counts: [usize; 4], expected: [f64; 4]) {
+        let weights = method.weights(counts, &Recipe::default());
+        assert!(weights.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9), "{weights:?}");
+    }
+
+    #[test]
+    fn weights_are_the_papers() {
+        assert_weights(Method::Sirius, [200, 600, 100, 100], [1.0, 0.5, 5.0, 0.0]);
+        assert_weights(Method::Iwr, [200, 500, 200, 100], [0.625, 0.625, 2.5, 0.625]);
+        assert_weights(Method::Bc, [200, 600, 100, 100], [1.0; 4]);
+    }
+
+    #[test]
+    fn dominant_demonstrations_leave_robot_steps_at_zero() {
+        assert_weights(Method::Sirius, [800, 50, 100, 50], [1.0, 0.0, 5.0, 0.0]);
+    }
+
+    #[test]
+    fn demonstrations_alone_weigh_one() {
+        assert_weights(Method::Sirius, [500, 0, 0, 0], [1.0, 0.0, 0.0, 0.0]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn weights_are_finite_and_never_negative(
+            counts in prop::array::uniform4(prop_oneof![Just(0usize), 1usize..5, 1usize..1_000_000]),
+            intervention_share in 0.0..=1.0,
+            pre_intervention_share in 0.0..=1.0,
+        ) {
+            let recipe = Recipe { intervention_share, pre_intervention_share, ..Recipe::default() };
+            for method in [Method::Sirius, Method::Iwr, Method::Bc] {
+                let weights = method.weights(counts, &recipe);
+                prop_assert!(weights.iter().all(|weight| (0.0..=recipe.max_weight + 1e-9).contains(weight)), "{weights:?}");
+            }
+        }
+    }
+}

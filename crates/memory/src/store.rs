@@ -1,0 +1,101 @@
+//! A folder of episodes. Files are only ever added, each whole or not at all.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+};
+
+use tutelage_core::{Error, Result, files};
+
+use crate::Recording;
+
+const EPISODES: &str = "episodes";
+const LOCK: &str = ".lock";
+
+/// The right to add to a folder, which one process has at a time.
+pub struct Store {
+    folder: PathBuf,
+    _lock: File,
+}
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self> {
+        if folder.exists() && !folder.is_dir() {
+            return Err(Error::input(folder.display(), "is a file; name a folder"));
+        }
+        let failed = |cause| Error::writing(folder, cause);
+        fs::create_dir_all(folder.join(EPISODES)).map_err(failed)?;
+        let lock = File::create(folder.join(LOCK)).map_err(failed)?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::input(
+                folder.display(),
+                "another Tutelage is writing here; wait for it or choose another folder",
+            ),
+            TryLockError::Error(cause) => failed(cause),
+        })?;
+        // A kill can leave a file that was never reported as saved.
+        for path in entries(&folder.join(EPISODES)).map_err(failed)? {
+            if path.to_string_lossy().ends_with(files::PARTIAL_SUFFIX) {
+                fs::remove_file(path).map_err(failed)?;
+            }
+        }
+        Ok(Self { folder: folder.into(), _lock: lock })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn path_for(&self, seed_number: u64) -> PathBuf {
+        self.folder.join(EPISODES).join(format!("episode-{seed_number:06}.parquet"))
+    }
+
+    /// The episode is on disk when this returns.
+    pub fn add(&self, recording: &Recording) -> Result<()> {
+        files::create(&self.path_for(recording.episode.seed.number), &recording.encode())
+    }
+}
+
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+}
+
+/// The episode files in a folder and in its `episodes` folder, in the order of their numbers.
+pub fn episode_paths(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = entries(folder).map_err(|cause| Error::reading(folder, cause))?;
+    let inner = folder.join(EPISODES);
+    if inner.is_dir() {
+        paths.extend(entries(&inner).map_err(|cause| Error::reading(&inner, cause))?);
+    }
+    paths.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet")));
+    paths.sort_by_cached_key(|path| (path.as_os_str().len(), path.clone()));
+    Ok(paths)
+}
+
+/// Every episode in a folder. Any that is damaged, or of another task than the rest, is an error.
+pub fn read_all(folder: &Path) -> Result<Vec<Recording>> {
+    let mut recordings: Vec<Recording> = Vec::new();
+    let mut damaged = Vec::new();
+    for path in episode_paths(folder)? {
+        match Recording::read(&path) {
+            Ok(recording) => {
+                let first = recordings.first().unwrap_or(&recording);
+                recording
+                    .header
+                    .check_matches(&first.header)
+                    .map_err(|problem| Error::input(path.display(), problem))?;
+                recordings.push(recording);
+            }
+            Err(error) => damaged.push(error.to_string()),
+        }
+    }
+    if damaged.is_empty() {
+        Ok(recordings)
+    } else {
+        Err(Error::Input(format!(
+            "{}\nrestore these from a copy, or move them out of the folder",
+            damaged.join("\n")
+        )))
+    }
+}

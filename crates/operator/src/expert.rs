@@ -1,0 +1,107 @@
+//! The scripted expert: the motion that the present stage calls for. It keeps no state of its own.
+
+use bevy::math::Vec3;
+use tutelage_core::{
+    action::{GRIPPER_CLOSE, GRIPPER_OPEN},
+    state::SceneState,
+    task::Task,
+};
+
+use crate::progress::{Approach, Phase, Progress, around_the_part};
+
+/// The tool waits this far outside the mouth while it lines up.
+const HOVER_M: f32 = 0.018;
+/// Seen from its goal, the tool stays above a cone of this slope, up to a ceiling.
+const CONE_SLOPE: f32 = 0.6;
+const REACH_CEILING_M: f32 = 0.12;
+const CARRY_CEILING_M: f32 = 0.02;
+/// The fingers close within this distance of the grasp, and carry on closing within twice that.
+const CLOSE_WITHIN_M: f32 = 0.005;
+/// Aiming this far past the goal makes the tool arrive rather than creep up on it.
+const OVERSHOOT_M: f32 = 0.001;
+/// The goal is set this many times the error away. The arm covers about a quarter of it in a step.
+const STEERING_GAIN: f32 = 1.9;
+/// Low, because this controller turns a correction of tilt into a sideways push.
+const TURNING_GAIN: f32 = 0.9;
+const DESCENT_M: f32 = 0.035;
+
+/// Where the expert wants the tool, relative to where it is.
+pub struct Intent {
+    pub shift_m: Vec3,
+    pub turn_rad: Vec3,
+    pub gripper: f32,
+    /// How precise the stage needs the motion to be.
+    pub tolerance_m: f32,
+}
+
+/// `grasp_shift` from -1 to 1 picks the grasp within the task's spread.
+pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift: f32) -> Intent {
+    let job = &task.jobs[progress.job];
+    match progress.phase {
+        Phase::Grasp => {
+            let approach = Approach::to_grasp(job, grasp_shift * job.grasp.spread_m, task, state);
+            let room_m = state.finger_width_m() - job.grasp.width_m;
+            let reach_m = if state.closing { 2.0 * CLOSE_WITHIN_M } else { CLOSE_WITHIN_M };
+            let close = approach.engaged() && approach.along_m < reach_m && room_m > -0.004;
+            // Fingers that are too narrow would land on the part.
+            let wait = !close && room_m < 0.012 && !(approach.engaged() && room_m > -0.004);
+            Intent {
+                gripper: if close { GRIPPER_CLOSE } else { GRIPPER_OPEN },
+                ..follow(&approach, state, REACH_CEILING_M, wait)
+            }
+        }
+        Phase::Insert => follow(&progress.approach, state, CARRY_CEILING_M, false),
+        Phase::Release => {
+            let clear = state.finger_width_m() > job.grasp.width_m + 0.01;
+            let back = clear && around_the_part(job, state);
+            Intent {
+                shift_m: if back { state.tool.rotation * Vec3::NEG_Z * 0.03 } else { Vec3::ZERO },
+                turn_rad: Vec3::ZERO,
+                gripper: GRIPPER_OPEN,
+                tolerance_m: progress.approach.tolerance_m.min(0.003),
+            }
+        }
+    }
+}
+
+/// Rises clear, crosses to the line, and comes down it once lined up.
+fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, wait: bool) -> Intent {
+    let to_goal = approach.goal.translation - state.tool.translation;
+    let down_m = OVERSHOOT_M - to_goal.dot(approach.axis);
+    let sideways = to_goal.reject_from_normalized(approach.axis) * STEERING_GAIN;
+    let descend = |most_m: f32| sideways - approach.axis * down_m.min(most_m);
+    let intent = |shift_m, turn: Vec3| Intent {
+        shift_m,
+        turn_rad: turn * TURNING_GAIN,
+        gripper: GRIPPER_CLOSE,
+        tolerance_m: approach.tolerance_m,
+    };
+    if approach.engaged() && !wait {
+        // Pushing on while askew would wedge the part.
+        let askew = smoothstep(0.4, 1.6, approach.misalignment());
+        return intent(descend(DESCENT_M * (1.0 - 1.1 * askew)), approach.turn);
+    }
+
+    let to_hover = to_goal + approach.axis * (approach.depth_m + HOVER_M);
+    let distance_m = to_hover.truncate().length();
+    let rise_m = to_hover.z + (CONE_SLOPE * (distance_m - 0.02)).clamp(0.0, ceiling_m);
+    // Far from the goal the tool may set off while it is still climbing; near it, it may not.
+    let allowed_m = HOVER_M + 0.4 * (distance_m - 0.1).max(0.0);
+    let clear = 1.0 - smoothstep(allowed_m - 0.008, allowed_m + 0.02, to_hover.z);
+    let hover = (to_hover.truncate().clamp_length_max(0.05) * clear).extend(rise_m.clamp(-0.05, 0.05))
+        * STEERING_GAIN;
+    // Low down, the part could sweep the table and the wrist is close to folding through itself.
+    let high_enough = 1.0 - smoothstep(HOVER_M, HOVER_M + 0.03, to_hover.z);
+
+    let lined_up = if wait { 0.0 } else { 1.0 - smoothstep(0.6, 1.4, approach.misalignment()) };
+    let entering_m = (4.0 * approach.tolerance_m).max(approach.along_m - approach.depth_m).min(DESCENT_M);
+    intent(
+        hover.lerp(descend(entering_m), lined_up),
+        approach.turn.clamp_length_max(0.6) * high_enough.max(lined_up),
+    )
+}
+
+fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
+    let t = ((value - low) / (high - low)).clamp(0.0, 1.0);
+    t * t * (3.0 - 2.0 * t)
+}

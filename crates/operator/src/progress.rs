@@ -1,0 +1,178 @@
+//! How far along a task is, read from the present state alone, as an onlooker would read it.
+
+use bevy::math::Vec3;
+use tutelage_core::{
+    Pose,
+    frame::Symmetry,
+    stage::Job,
+    state::{HALF_TURN_ABOUT_X, SceneState},
+    task::Task,
+};
+
+use crate::wrist::{Turn, easiest_goal};
+
+/// The fingers hold a part when they are this near its width, at rest, and this near its frame.
+const WIDTH_SLACK_M: f32 = 0.004;
+const SETTLED_FINGER_M_S: f32 = 0.02;
+const GRIP_RADIUS_M: f32 = 0.022;
+const GRIP_SKEW_RAD: f32 = 0.6;
+/// A part this near the end of its way is let go.
+const ARRIVED_M: f32 = 0.004;
+/// After letting go, the hand backs out this far along its own axis.
+pub(crate) const RETREAT_M: f32 = 0.05;
+/// The fingertips pass the top of a part about this far from the grasp.
+const GRASP_DEPTH_M: f32 = 0.028;
+const GRASP_TOLERANCE_M: f32 = 0.008;
+/// An error of one radian counts as this much distance.
+pub(crate) const LEVER_M: f32 = 0.04;
+
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Phase {
+    Grasp,
+    Insert,
+    Release,
+}
+
+/// A line to come down, and where the tool stands relative to it.
+pub(crate) struct Approach {
+    /// Where the tool ends up.
+    pub goal: Pose,
+    /// Points back along the line.
+    pub axis: Vec3,
+    pub turn: Vec3,
+    /// How far up the line the guided frame is, and how far to its side.
+    pub along_m: f32,
+    pub across_m: f32,
+    pub depth_m: f32,
+    pub tolerance_m: f32,
+}
+
+pub struct Progress {
+    pub(crate) job: usize,
+    pub(crate) phase: Phase,
+    pub(crate) approach: Approach,
+}
+
+impl Approach {
+    fn new(
+        target: Pose,
+        symmetry: Symmetry,
+        tool_from_frame: Pose,
+        [depth_m, tolerance_m]: [f32; 2],
+        task: &Task,
+        state: &SceneState,
+    ) -> Self {
+        let robot = &task.scene.robot;
+        let goal = easiest_goal(target, symmetry, tool_from_frame, robot, state);
+        let axis = target.rotation * Vec3::Z;
+        let offset = state.tool * tool_from_frame.translation - target.translation;
+        Self {
+            goal,
+            axis,
+            turn: Turn::to(goal, robot, state).axis_angle,
+            along_m: offset.dot(axis),
+            across_m: offset.reject_from_normalized(axis).length(),
+            depth_m,
+            tolerance_m,
+        }
+    }
+
+    /// `shift_m` moves the grasp along its frame's x axis.
+    pub fn to_grasp(job: &Job, shift_m: f32, task: &Task, state: &SceneState) -> Self {
+        let frame = &job.grasp.frame;
+        let mut target = frame.in_world(state).prepend_translation(Vec3::X * shift_m);
+        if frame.symmetry.flips && (target.rotation * Vec3::Z).z < 0.0 {
+            target.rotation *= HALF_TURN_ABOUT_X;
+        }
+        let target = target.prepend_translation(Vec3::Z * job.grasp.lift_m);
+        let symmetry = Symmetry { flips: false, ..frame.symmetry };
+        let grip = Pose::from_rotation(HALF_TURN_ABOUT_X);
+        Self::new(target, symmetry, grip, [GRASP_DEPTH_M, GRASP_TOLERANCE_M], task, state)
+    }
+
+    fn to_insert(job: &Job, task: &Task, state: &SceneState) -> Self {
+        let insert = &job.insert;
+        let (own, theirs) = (insert.frame.symmetry, insert.onto.symmetry);
+        let symmetry = Symmetry { turns: own.turns.max(theirs.turns), flips: own.flips };
+        let held = state.tool.inverse() * insert.frame.in_world(state);
+        Self::new(
+            insert.onto.in_world(state),
+            symmetry,
+            held,
+            [insert.depth_m, insert.tolerance_m],
+            task,
+            state,
+        )
+    }
+
+    /// 1 at the edge of the tolerance.
+    pub fn misalignment(&self) -> f32 {
+        self.across_m.hypot(self.turn.length() * LEVER_M) / self.tolerance_m
+    }
+
+    /// Past the mouth and still on the line, so that backing out would only lose ground.
+    pub fn engaged(&self) -> bool {
+        self.along_m < self.depth_m - 0.003
+            && self.across_m < 2.0 * self.tolerance_m + 0.002
+            && self.turn.length() < 0.5
+    }
+
+    fn grips(&self, job: &Job, state: &SceneState) -> bool {
+        state.closing
+            && (state.finger_width_m() - job.grasp.width_m).abs() < WIDTH_SLACK_M
+            && state.finger_speeds_m_s[0].abs() < SETTLED_FINGER_M_S
+            && self.along_m.hypot(self.across_m) < GRIP_RADIUS_M
+            && self.turn.length() < GRIP_SKEW_RAD
+    }
+}
+
+impl Progress {
+    pub fn of(task: &Task, state: &SceneState) -> Self {
+        let in_place = |job: &Job| job.release.when.iter().all(|term| task.holds(term, state));
+        let Some(done) = task.jobs.iter().rposition(in_place) else {
+            return Self::of_job(0, false, task, state);
+        };
+        let finishing = Self::of_job(done, true, task, state);
+        let hand_is_clear = finishing.phase == Phase::Release && !around_the_part(&task.jobs[done], state);
+        if hand_is_clear && done + 1 < task.jobs.len() {
+            Self::of_job(done + 1, false, task, state)
+        } else {
+            finishing
+        }
+    }
+
+    fn of_job(index: usize, in_place: bool, task: &Task, state: &SceneState) -> Self {
+        let job = &task.jobs[index];
+        let grasp = Approach::to_grasp(job, 0.0, task, state);
+        let (phase, approach) = if grasp.grips(job, state) {
+            let insert = Approach::to_insert(job, task, state);
+            let arrived = in_place && insert.along_m < ARRIVED_M;
+            (if arrived { Phase::Release } else { Phase::Insert }, insert)
+        } else {
+            (if in_place { Phase::Release } else { Phase::Grasp }, grasp)
+        };
+        Self { job: index, phase, approach }
+    }
+
+    /// The stage's place among all of the task's stages.
+    pub fn stage(&self) -> usize {
+        self.job * 3 + self.phase as usize
+    }
+
+    /// The way still to go in this stage: across to the line, then down it.
+    pub(crate) fn remaining_m(&self) -> f32 {
+        let approach = &self.approach;
+        let down = if approach.engaged() {
+            approach.along_m
+        } else {
+            approach.depth_m + (approach.along_m - approach.depth_m).abs()
+        };
+        down + approach.across_m + approach.turn.length() * LEVER_M
+    }
+}
+
+/// Whether the open fingers are still either side of a job's part.
+pub(crate) fn around_the_part(job: &Job, state: &SceneState) -> bool {
+    let part = state.tool.inverse_transform_point(job.grasp.frame.in_world(state).translation);
+    part.truncate().length() < GRIP_RADIUS_M && part.z.abs() < RETREAT_M
+}

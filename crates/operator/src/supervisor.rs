@@ -1,0 +1,200 @@
+//! The scripted operator, who watches a policy work and takes over when it goes wrong.
+//!
+//! It judges only what a person could see, and never the policy's action. Its settings are
+//! constants, so that they are the same in every round and for every method.
+
+use std::ops::RangeInclusive;
+
+use bevy::{
+    app::{App, Plugin},
+    ecs::prelude::*,
+};
+use rand::RngExt;
+use tutelage_core::{
+    seed::{Rng, Seed},
+    start::Start,
+    state::SceneState,
+    step::{ControlStep, ControlSystems, OperatorProposal, Reset},
+    task::ActiveTask,
+};
+
+use crate::{
+    Progress,
+    hands::{self, Hands},
+};
+
+/// 0.5 to 1 s.
+const REACTION_STEPS: RangeInclusive<u32> = 10..=20;
+/// A robot that gains less than [`VISIBLE_GAIN_M`] in this many steps has stalled.
+const STALL_STEPS: u32 = 20;
+const VISIBLE_GAIN_M: f32 = 0.004;
+/// Losing this much ground is moving away from the goal.
+const STRAY_M: f32 = 0.04;
+/// Fingers narrower than this have closed on nothing.
+const EMPTY_GRIP_M: f32 = 0.006;
+/// The operator stays on this long once the robot is back on course.
+const LINGER_STEPS: RangeInclusive<u32> = 5..=12;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Attention {
+    Watching,
+    /// Has seen trouble at `stage`, and is reaching for the controls.
+    Reacting {
+        stage: usize,
+        steps_left: u32,
+    },
+    /// Has control until the robot is past `stage`.
+    Correcting {
+        stage: usize,
+    },
+    Lingering {
+        stage: usize,
+        steps_left: u32,
+    },
+}
+
+/// What the operator makes of one step.
+#[derive(Clone, Copy)]
+struct Sight {
+    stage: usize,
+    remaining_m: f32,
+    empty_grip: bool,
+}
+
+#[derive(Resource)]
+struct Supervisor {
+    rng: Rng,
+    attention: Attention,
+    stage: usize,
+    nearest_m: f32,
+    steps_without_gain: u32,
+}
+
+impl Supervisor {
+    fn new(seed: Seed) -> Self {
+        Self {
+            rng: seed.rng("supervisor"),
+            attention: Attention::Watching,
+            stage: 0,
+            nearest_m: f32::INFINITY,
+            steps_without_gain: 0,
+        }
+    }
+
+    /// Whether this step shows a drop, a miss, a stall or motion away from the goal.
+    fn sees_trouble(&mut self, sight: Sight) -> bool {
+        let dropped = sight.stage < self.stage;
+        self.steps_without_gain += 1;
+        if sight.stage != self.stage || sight.remaining_m < self.nearest_m - VISIBLE_GAIN_M {
+            (self.stage, self.nearest_m, self.steps_without_gain) = (sight.stage, sight.remaining_m, 0);
+        }
+        dropped
+            || sight.empty_grip
+            || self.steps_without_gain > STALL_STEPS
+            || sight.remaining_m > self.nearest_m + STRAY_M
+    }
+
+    fn has_control(&mut self, sight: Sight) -> bool {
+        use Attention::*;
+        let furthest = self.stage.max(sight.stage);
+        let trouble = self.sees_trouble(sight);
+        self.attention = match self.attention {
+            Watching if trouble => {
+                Reacting { stage: furthest, steps_left: self.rng.random_range(REACTION_STEPS) }
+            }
+            Watching => Watching,
+            // The robot got there by itself in the meantime.
+            Reacting { stage, .. } if sight.stage > stage => Watching,
+            Reacting { steps_left: 1, .. } => Correcting { stage: sight.stage },
+            Reacting { stage, steps_left } => Reacting { stage, steps_left: steps_left - 1 },
+            Correcting { stage } if sight.stage > stage => {
+                Lingering { stage, steps_left: self.rng.random_range(LINGER_STEPS) }
+            }
+            Correcting { stage } => Correcting { stage },
+            Lingering { stage, .. } if sight.stage <= stage => Correcting { stage },
+            Lingering { steps_left: 0, .. } => {
+                (self.nearest_m, self.steps_without_gain) = (sight.remaining_m, 0);
+                Watching
+            }
+            Lingering { stage, steps_left } => Lingering { stage, steps_left: steps_left - 1 },
+        };
+        matches!(self.attention, Correcting { .. } | Lingering { .. })
+    }
+}
+
+pub struct SupervisorPlugin;
+
+impl Plugin for SupervisorPlugin {
+    fn build(&self, app: &mut App) {
+        app.add_plugins(hands::plugin)
+            .insert_resource(Supervisor::new(Seed::default()))
+            .add_systems(Reset, |start: Res<Start>, mut supervisor: ResMut<Supervisor>| {
+                *supervisor = Supervisor::new(start.seed)
+            })
+            .add_systems(ControlStep, supervise.in_set(ControlSystems::Propose));
+    }
+}
+
+fn supervise(
+    task: Res<ActiveTask>,
+    state: Res<SceneState>,
+    mut supervisor: ResMut<Supervisor>,
+    mut hands: ResMut<Hands>,
+    mut proposal: ResMut<OperatorProposal>,
+) {
+    let progress = Progress::of(&task, &state);
+    let sight = Sight {
+        stage: progress.stage(),
+        remaining_m: progress.remaining_m(),
+        empty_grip: state.finger_width_m() < EMPTY_GRIP_M,
+    };
+    if supervisor.has_control(sight) {
+        proposal.0 = Some(hands.act(&task, &state, &progress));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tutelage_core::seed::Stream;
+
+    use super::*;
+
+    /// The steps, of 200, at which the operator has control of a robot seen to behave like this.
+    fn controlled(seed: u64, sight: impl Fn(u32) -> (usize, f32, bool)) -> Vec<u32> {
+        let mut supervisor = Supervisor::new(Stream::Collection.seed(seed));
+        let steps = (0..200).filter(|&step| {
+            let (stage, remaining_m, empty_grip) = sight(step);
+            supervisor.has_control(Sight { stage, remaining_m, empty_grip })
+        });
+        steps.collect()
+    }
+
+    fn nearing(step: u32) -> f32 {
+        1.0 - 0.003 * step as f32
+    }
+
+    #[test]
+    fn a_robot_that_gains_ground_is_left_alone() {
+        assert!(controlled(0, |step| (0, nearing(step), false)).is_empty());
+    }
+
+    #[test]
+    fn each_kind_of_trouble_is_met_after_half_a_second_to_a_second() {
+        for seed in 0..20 {
+            let miss = controlled(seed, |step| (0, nearing(step), step >= 50));
+            let drop = controlled(seed, |step| (usize::from(step < 50), nearing(step), false));
+            let stray = controlled(seed, |step| (0, if step < 50 { nearing(step) } else { 2.0 }, false));
+            let stall = controlled(seed, |step| (0, 1.0 - 0.01 * step.min(29) as f32, false));
+            for steps in [miss, drop, stray, stall] {
+                assert!((60..=70).contains(&steps[0]), "{steps:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn control_goes_back_soon_after_the_stage_is_passed() {
+        let steps =
+            controlled(0, |step| if step < 100 { (0, 1.0, false) } else { (1, nearing(step), false) });
+        assert!((105..=112).contains(&steps[steps.len() - 1]), "{steps:?}");
+    }
+}

@@ -1,0 +1,150 @@
+//! Episodes that are stored: demonstrations, and deployment under the scripted operator.
+
+use std::{collections::BTreeSet, ops::ControlFlow, path::Path, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use tutelage_core::{
+    Error, Result,
+    episode::{Control, Episode},
+    seed::Stream,
+    start::Start,
+    step::Stepping,
+    task::Task,
+};
+use tutelage_memory::{Header, Recording, Store, read_all};
+use tutelage_sim::CONTROLLER;
+
+use crate::{
+    driver::{Driver, Help},
+    progress, workers,
+};
+
+/// After this many failed demonstrations in a row, the task is taken to be beyond the expert.
+const MAX_FAILURES_IN_A_ROW: usize = 50;
+
+pub struct Collector<'a> {
+    pub task: &'a Arc<Task>,
+    pub store: &'a Store,
+    pub jobs: usize,
+}
+
+/// Collection ends at whichever of these comes first.
+#[derive(Clone, Copy)]
+pub struct Quota {
+    pub episodes: usize,
+    pub intervention_steps: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Totals {
+    pub episodes: usize,
+    pub successes: usize,
+    pub steps: usize,
+    pub demonstration_steps: usize,
+    pub intervention_steps: usize,
+    pub takeovers: usize,
+}
+
+impl Totals {
+    pub fn of<'a>(episodes: impl IntoIterator<Item = &'a Episode>) -> Self {
+        let mut totals = Self::default();
+        episodes.into_iter().for_each(|episode| totals.add(episode));
+        totals
+    }
+
+    pub fn add(&mut self, episode: &Episode) {
+        self.episodes += 1;
+        self.successes += usize::from(episode.succeeded());
+        self.steps += episode.steps();
+        self.demonstration_steps += episode.steps_under(Control::Demonstration);
+        self.intervention_steps += episode.steps_under(Control::Intervention);
+        self.takeovers += episode.takeovers();
+    }
+
+    fn fill(&self, quota: Quota) -> bool {
+        self.episodes >= quota.episodes || self.intervention_steps >= quota.intervention_steps
+    }
+}
+
+/// The episodes in a folder, which must all be sound and of this task.
+pub fn read_for(task: &Task, folder: &Path) -> Result<Vec<Recording>> {
+    let recordings = read_all(folder)?;
+    if let Some(first) = recordings.first() {
+        first
+            .header
+            .check_matches(&Header::new(task, CONTROLLER, 0))
+            .map_err(|problem| Error::input(folder.display(), problem))?;
+    }
+    Ok(recordings)
+}
+
+impl Collector<'_> {
+    /// Adds `episodes` new episodes, numbered from `first` on but for the numbers already stored.
+    pub fn add(&self, driver: &Driver, first: u64, episodes: usize) -> Result<Totals> {
+        let stored = read_for(self.task, self.store.folder())?;
+        let taken: BTreeSet<u64> =
+            stored.into_iter().map(|recording| recording.episode.seed.number).collect();
+        let numbers = (first..).filter(|number| !taken.contains(number));
+        self.collect(
+            driver,
+            numbers,
+            0,
+            Quota { episodes, intervention_steps: usize::MAX },
+            Totals::default(),
+            drop,
+        )
+    }
+
+    /// Records until `totals` fills the quota, and hands over each episode once it is on disk.
+    ///
+    /// As in the paper, a failed demonstration is not kept.
+    pub(crate) fn collect(
+        &self,
+        driver: &Driver,
+        numbers: impl Iterator<Item = u64> + Clone + Send,
+        round: usize,
+        quota: Quota,
+        mut totals: Totals,
+        mut saved: impl FnMut(Recording),
+    ) -> Result<Totals> {
+        if totals.fill(quota) {
+            return Ok(totals);
+        }
+        let demonstrating = matches!(driver, Driver::Expert);
+        let bar = progress::bar(if demonstrating { "demonstrations" } else { "deployment" }, quota.episodes);
+        let header = Header::new(self.task, CONTROLLER, round);
+        let new_worker = || {
+            let mut app = driver.app(self.task, Help::Operator);
+            move |number| {
+                app.reset(Start::draw(self.task, Stream::Collection.seed(number)));
+                app.finish_episode()
+            }
+        };
+        let mut failures_in_a_row = 0;
+        workers::in_order(numbers, self.jobs, new_worker, |episode| {
+            if demonstrating && !episode.succeeded() {
+                failures_in_a_row += 1;
+                return if failures_in_a_row < MAX_FAILURES_IN_A_ROW {
+                    Ok(ControlFlow::Continue(()))
+                } else {
+                    Err(self.beyond_the_expert())
+                };
+            }
+            failures_in_a_row = 0;
+            let recording = Recording { header: header.clone(), episode };
+            self.store.add(&recording)?;
+            totals.add(&recording.episode);
+            saved(recording);
+            bar.set_position(totals.episodes as u64);
+            Ok(if totals.fill(quota) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(totals)
+    }
+
+    fn beyond_the_expert(&self) -> Error {
+        let name = &self.task.source.name;
+        Error::Failed(format!(
+            "the scripted expert failed {MAX_FAILURES_IN_A_ROW} times in a row; `tutelage eval {name} --policy expert` shows where"
+        ))
+    }
+}

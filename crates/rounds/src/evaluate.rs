@@ -1,0 +1,165 @@
+//! Episodes that are measured and not trained on.
+
+use std::{
+    collections::BTreeMap,
+    ops::ControlFlow,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use bevy::app::App;
+use serde::Serialize;
+use tutelage_core::{
+    Result,
+    episode::{Control, Episode, Outcome},
+    files,
+    seed::Seed,
+    start::Start,
+    step::Stepping,
+    task::Task,
+};
+use tutelage_memory::{Header, Recording};
+use tutelage_operator::Progress;
+use tutelage_sim::CONTROLLER;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::{
+    driver::{Driver, Help},
+    progress,
+    statistics::wilson,
+    workers,
+};
+
+/// Where an episode that ends in a physics fault is kept for `replay`.
+const FAULTS_FOLDER: &str = "runs/physics-faults";
+
+pub struct Evaluator<'a> {
+    pub task: &'a Arc<Task>,
+    /// The episodes are numbered from this seed's number on, in its stream.
+    pub first: Seed,
+    pub episodes: usize,
+    pub jobs: usize,
+}
+
+#[derive(Serialize)]
+pub struct Evaluation {
+    pub task: String,
+    pub episodes: usize,
+    pub successes: usize,
+    pub success_rate: f64,
+    pub ci95: [f64; 2],
+    pub physics_faults: usize,
+    pub control_steps: usize,
+    /// How many failed episodes left each success term unmet.
+    pub unmet_terms: BTreeMap<String, usize>,
+    /// How many failed episodes got as far as each stage.
+    pub failed_stages: BTreeMap<String, usize>,
+    pub digest: String,
+    pub results: Vec<EpisodeResult>,
+}
+
+#[derive(Serialize)]
+pub struct EpisodeResult {
+    pub seed: u64,
+    pub success: bool,
+    pub outcome: Outcome,
+    pub steps: usize,
+    pub hash: String,
+    /// The furthest of the expert's stages that the episode reached.
+    pub stage: String,
+    pub unmet_terms: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recording: Option<PathBuf>,
+    #[serde(skip)]
+    pub intervention_steps: usize,
+    #[serde(skip)]
+    pub takeovers: usize,
+}
+
+impl Evaluator<'_> {
+    pub fn evaluate(&self, driver: &Driver, help: Help, label: &str) -> Result<Evaluation> {
+        let bar = progress::bar(label, self.episodes);
+        let seeds = (self.first.number..).take(self.episodes).map(|number| self.first.stream.seed(number));
+        let new_worker = || {
+            let mut app = driver.app(self.task, help);
+            move |seed| play(&mut app, self.task, seed)
+        };
+        let mut results = Vec::new();
+        workers::in_order(seeds, self.jobs, new_worker, |(mut result, episode)| {
+            if result.outcome == Outcome::PhysicsFault {
+                let path =
+                    Path::new(FAULTS_FOLDER).join(format!("{}-{}.parquet", self.task.name, result.hash));
+                files::replace(
+                    &path,
+                    &Recording { header: Header::new(self.task, CONTROLLER, 0), episode }.encode(),
+                )?;
+                bar.suspend(|| progress::note(format_args!("physics fault, kept as {}", path.display())));
+                result.recording = Some(path);
+            }
+            results.push(result);
+            bar.inc(1);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(Evaluation::new(self.task, results))
+    }
+}
+
+fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
+    app.reset(Start::draw(task, seed));
+    let mut stage = 0;
+    let outcome = loop {
+        app.step();
+        stage = Progress::of(task, app.state()).stage().max(stage);
+        if let Some(outcome) = app.episode().outcome {
+            break outcome;
+        }
+    };
+    let episode = app.finish_episode();
+    let result = EpisodeResult {
+        seed: seed.number,
+        success: episode.succeeded(),
+        outcome,
+        steps: episode.steps(),
+        hash: format!("{:016x}", episode.trajectory_hash()),
+        stage: task
+            .jobs
+            .iter()
+            .flat_map(|job| &job.stage_names)
+            .nth(stage)
+            .expect("a stage of this task")
+            .clone(),
+        unmet_terms: task.unmet_terms(app.state()).cloned().collect(),
+        recording: None,
+        intervention_steps: episode.steps_under(Control::Intervention),
+        takeovers: episode.takeovers(),
+    };
+    (result, episode)
+}
+
+impl Evaluation {
+    fn new(task: &Task, results: Vec<EpisodeResult>) -> Self {
+        let (episodes, successes) = (results.len(), results.iter().filter(|result| result.success).count());
+        let timed_out = || results.iter().filter(|result| result.outcome == Outcome::Timeout);
+        let mut digest = Xxh3Default::new();
+        results.iter().for_each(|result| digest.update(result.hash.as_bytes()));
+        Self {
+            task: task.name.clone(),
+            episodes,
+            successes,
+            success_rate: successes as f64 / episodes as f64,
+            ci95: wilson(successes, episodes),
+            physics_faults: episodes - successes - timed_out().count(),
+            control_steps: results.iter().map(|result| result.steps).sum(),
+            unmet_terms: tally(timed_out().flat_map(|result| &result.unmet_terms)),
+            failed_stages: tally(timed_out().map(|result| &result.stage)),
+            digest: format!("{:016x}", digest.digest()),
+            results,
+        }
+    }
+}
+
+fn tally<'a>(names: impl Iterator<Item = &'a String>) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    names.for_each(|name| *counts.entry(name.clone()).or_default() += 1);
+    counts
+}

@@ -1,0 +1,15 @@
+//! Evaluation, collection, training, replay, and the rounds of deployment that join them.
+
+pub mod collect;
+pub mod driver;
+pub mod evaluate;
+pub mod progress;
+pub mod replay;
+mod report;
+pub mod run;
+mod run_folder;
+pub mod statistics;
+pub mod train;
+pub mod workers;
+
+pub use run_folder::{Round, RunRecord};

@@ -1,0 +1,122 @@
+//! A run's report: one HTML file that needs nothing else.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use plotters::prelude::*;
+
+use crate::{Round, RunRecord, run::EPISODES_PER_SEED};
+
+const STYLE: &str = "
+body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; max-width: 980px; margin: 2rem auto; padding: 0 1rem }
+h1 { margin-bottom: 0 } h2 { margin-top: 2rem }
+.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(340px, 1fr)); gap: 1.5rem }
+figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: auto }
+table { border-collapse: collapse } th, td { padding: .3rem .8rem; text-align: right; border-bottom: 1px solid #d8dde5 }
+.settings td { text-align: left } .note { color: #566072 }";
+const INK: RGBColor = RGBColor(32, 96, 184);
+const GRID: RGBColor = RGBColor(228, 232, 238);
+
+/// A value, and its interval if it has one.
+type Point = (f64, Option<[f64; 2]>);
+
+pub fn html(record: &RunRecord) -> String {
+    let rounds = &record.rounds;
+    let (first, last) = (&rounds[0], &rounds[rounds.len() - 1]);
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let first_seed = u64::from(record.seed) * EPISODES_PER_SEED;
+    let settings = serde_json::json!(record.recipe);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { "Tutelage: " (record.task) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                h1 { (record.task) }
+                p {
+                    "The policy succeeds unassisted in " strong { (percent(last.success_rate)) } " of episodes after round " (last.round)
+                    ", and in " (percent(first.success_rate)) " from " (first.collected.episodes) " demonstrations alone."
+                }
+                p.note {
+                    "Each round's policy is measured on the same " (record.recipe.eval_episodes) " episodes, evaluation seeds " (first_seed)
+                    " onwards, which are used neither for training nor for selection. They are run once unassisted, for success, "
+                    "and once under the scripted operator, for its workload. "
+                    @if record.demos_from.is_none() { "The demonstrations are scripted too. " }
+                    "A person's figures would differ."
+                }
+                .plots {
+                    (plot("Unassisted success, with 95% intervals", "%", rounds, |r| (100.0 * r.success_rate, Some(r.ci95.map(|end| 100.0 * end)))))
+                    (plot("Intervention ratio", "% of steps", rounds, |r| (100.0 * r.intervention_ratio, None)))
+                    (plot("Intervention frequency", "takeovers per episode", rounds, |r| (r.intervention_frequency, None)))
+                    (plot("Intervention length", "steps per takeover", rounds, |r| (r.intervention_length, None)))
+                }
+                h2 { "Rounds" }
+                table {
+                    tr { @for heading in ["Round", "Episodes recorded", "Operator steps", "Policy in use", "Success", "95% interval", "Intervention ratio", "Physics faults", "Seconds"] { th { (heading) } } }
+                    @for round in rounds {
+                        tr {
+                            td { (round.round) }
+                            td { (round.collected.episodes) }
+                            td { (round.collected.demonstration_steps + round.collected.intervention_steps) }
+                            td { "round " (round.policy_round) }
+                            td { (percent(round.success_rate)) }
+                            td { (format!("{:.1}–{}", 100.0 * round.ci95[0], percent(round.ci95[1]))) }
+                            td { (percent(round.intervention_ratio)) }
+                            td { (round.physics_faults) }
+                            td { (format!("{:.0}", round.seconds)) }
+                        }
+                    }
+                }
+                h2 { "Settings" }
+                table.settings {
+                    tr { td { "seed" } td { (record.seed) } }
+                    tr { td { "controller" } td { (record.controller) } }
+                    @for (key, value) in settings.as_object().into_iter().flatten() { tr { td { (key) } td { (value) } } }
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn plot(title: &str, unit: &str, rounds: &[Round], point: impl Fn(&Round) -> Point) -> Markup {
+    let mut svg = String::new();
+    draw(&mut svg, unit, &rounds.iter().map(point).collect::<Vec<_>>())
+        .expect("drawing to a string succeeds");
+    html! { figure { figcaption { (title) } (PreEscaped(svg)) } }
+}
+
+fn draw(svg: &mut String, unit: &str, points: &[Point]) -> Result<(), Box<dyn std::error::Error>> {
+    let highest =
+        points.iter().map(|(value, interval)| interval.map_or(*value, |[_, high]| high)).fold(0.0, f64::max);
+    let area = SVGBackend::with_string(svg, (470, 280)).into_drawing_area();
+    let mut chart =
+        ChartBuilder::on(&area).margin(10).x_label_area_size(42).y_label_area_size(62).build_cartesian_2d(
+            -0.3..points.len() as f64 - 0.7,
+            0.0..if highest > 0.0 { highest * 1.05 } else { 1.0 },
+        )?;
+    chart
+        .configure_mesh()
+        .disable_x_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .label_style(("sans-serif", 16))
+        .x_labels(points.len().min(11))
+        .y_labels(6)
+        .x_label_formatter(&|round| format!("{round:.0}"))
+        .y_label_formatter(&|value| format!("{}", (value * 1e4).round() / 1e4))
+        .x_desc("round")
+        .y_desc(unit)
+        .draw()?;
+    let placed =
+        || points.iter().enumerate().map(|(round, (value, interval))| (round as f64, *value, *interval));
+    chart.draw_series(
+        LineSeries::new(placed().map(|(x, y, _)| (x, y)), INK.filled().stroke_width(2)).point_size(4),
+    )?;
+    chart.draw_series(placed().filter_map(|(x, y, interval)| {
+        interval.map(|[low, high]| ErrorBar::new_vertical(x, low, y, high, INK, 8))
+    }))?;
+    Ok(area.present()?)
+}

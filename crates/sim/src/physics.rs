@@ -1,0 +1,156 @@
+//! Rapier's state and the contact settings that millimetre fits need.
+//!
+//! The plugin's per-frame sync is left out: it orders handles by query, which would make an
+//! episode depend on the ones before it.
+
+use bevy::math::Vec3;
+use bevy_rapier3d::{
+    plugin::context::{
+        RapierContextColliders, RapierContextJoints, RapierContextSimulation, RapierRigidBodySet,
+    },
+    rapier::prelude::*,
+};
+use tutelage_core::{Pose, scene::Body, shape::Solid};
+
+pub const GRAVITY: Vec3 = Vec3::new(0.0, 0.0, -9.81);
+
+/// Ten to twenty times Rapier's default, at which a gripped part sinks into the pads.
+const CONTACT_FREQUENCY_HZ: f32 = 600.0;
+/// An untouched part sleeps once it has moved slower than this for [`SLEEP_AFTER_S`].
+const SLEEP_SPEED_M_S: f32 = 2e-4;
+const SLEEP_AFTER_S: f32 = 0.1;
+
+/// The state is no longer finite.
+#[derive(Debug)]
+pub struct Fault;
+
+pub struct Physics {
+    pub context: RapierContextSimulation,
+    pub bodies: RapierRigidBodySet,
+    pub colliders: RapierContextColliders,
+    pub joints: RapierContextJoints,
+}
+
+impl Physics {
+    pub fn new() -> Self {
+        let mut context = RapierContextSimulation::default();
+        let softness = SpringCoefficients::new(CONTACT_FREQUENCY_HZ, 10.0);
+        context.integration_parameters = IntegrationParameters {
+            // A solver iteration is a whole multibody substep, whereas a PGS iteration is cheap.
+            num_solver_iterations: 1,
+            contact_softness: softness,
+            static_contact_softness: softness,
+            normalized_allowed_linear_error: 5e-5,
+            // Recycled contact points let a gripped part slip.
+            contact_recycling: false,
+            friction_in_bias_pass: true,
+            max_ccd_substeps: 0,
+            ..IntegrationParameters::default()
+        };
+        context.pipeline.counters.disable();
+        Self {
+            context,
+            bodies: Default::default(),
+            colliders: Default::default(),
+            joints: Default::default(),
+        }
+    }
+
+    pub fn body(&self, handle: RigidBodyHandle) -> &RigidBody {
+        &self.bodies.bodies[handle]
+    }
+
+    pub fn body_mut(&mut self, handle: RigidBodyHandle) -> &mut RigidBody {
+        &mut self.bodies.bodies[handle]
+    }
+
+    pub fn wake(&mut self, body: RigidBodyHandle) {
+        self.context.islands.wake_up(&mut self.bodies.bodies, body, true);
+    }
+
+    pub fn attach(&mut self, body: RigidBodyHandle, collider: ColliderBuilder) {
+        // MuJoCo takes the larger friction of a touching pair.
+        let collider = collider.friction_combine_rule(CoefficientCombineRule::Max);
+        self.colliders.colliders.insert_with_parent(collider, body, &mut self.bodies.bodies);
+    }
+
+    pub fn add_scene_body(&mut self, body: &Body, pose: Pose) -> RigidBodyHandle {
+        let kind = if body.mass_kg.is_some() { RigidBodyType::Dynamic } else { RigidBodyType::Fixed };
+        let mut rigid = RigidBodyBuilder::new(kind).pose(pose).build();
+        rigid.activation_mut().normalized_linear_threshold = SLEEP_SPEED_M_S;
+        rigid.activation_mut().time_until_sleep = SLEEP_AFTER_S;
+        let handle = self.bodies.bodies.insert(rigid);
+        // One compound, because Rapier merges its contacts where separate colliders' would pile up.
+        let collider = match &body.solids[..] {
+            [solid] => collider(solid),
+            solids => ColliderBuilder::compound(
+                solids.iter().map(|solid| (solid.pose, solid.shape.clone())).collect(),
+            ),
+        };
+        self.attach(handle, collider.friction(body.friction).mass(body.mass_kg.unwrap_or(0.0)));
+        handle
+    }
+
+    /// Catches a part that is pushed off the table.
+    pub fn add_floor(&mut self) {
+        let floor = self.bodies.bodies.insert(RigidBodyBuilder::fixed().translation(Vec3::NEG_Z));
+        self.attach(floor, ColliderBuilder::cuboid(20.0, 20.0, 1.0).friction(1.0));
+    }
+
+    /// Surfaces nearer than `lookahead_m` get a contact that stops them before they overlap.
+    pub fn step(&mut self, step_s: f32, lookahead_m: f32, iterations: usize) -> Result<(), Fault> {
+        let RapierContextSimulation {
+            islands,
+            broad_phase,
+            narrow_phase,
+            ccd_solver,
+            pipeline,
+            integration_parameters,
+            ..
+        } = &mut self.context;
+        // The same force over a step of another length is another impulse.
+        integration_parameters.warmstart_coefficient = step_s / integration_parameters.dt;
+        integration_parameters.dt = step_s;
+        integration_parameters.num_internal_pgs_iterations = iterations;
+        integration_parameters.normalized_prediction_distance = lookahead_m;
+        pipeline.step(
+            GRAVITY,
+            integration_parameters,
+            islands,
+            broad_phase,
+            narrow_phase,
+            &mut self.bodies.bodies,
+            &mut self.colliders.colliders,
+            &mut self.joints.impulse_joints,
+            &mut self.joints.multibody_joints,
+            ccd_solver,
+            &(),
+            &(),
+        );
+        if pipeline.quarantine().is_empty() { Ok(()) } else { Err(Fault) }
+    }
+
+    /// Whether the two bodies pushed on each other in the last step.
+    pub fn pressing(&self, first: RigidBodyHandle, second: RigidBodyHandle) -> bool {
+        self.body(first).colliders().iter().any(|&a| {
+            let pairs = self
+                .body(second)
+                .colliders()
+                .iter()
+                .filter_map(|&b| self.context.narrow_phase.contact_pair(a, b));
+            pairs
+                .into_iter()
+                .any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
+        })
+    }
+
+    /// The deepest overlap between any two bodies when the last step began.
+    pub fn penetration_m(&self) -> f32 {
+        let manifolds = self.context.narrow_phase.contact_pairs().flat_map(|pair| &pair.manifolds);
+        manifolds.flat_map(|manifold| &manifold.points).fold(0.0, |deepest, point| deepest.max(-point.dist))
+    }
+}
+
+pub fn collider(solid: &Solid) -> ColliderBuilder {
+    ColliderBuilder::new(solid.shape.clone()).position(solid.pose)
+}

@@ -1,0 +1,207 @@
+//! One episode's physics: the scene, the arm and its controllers, advanced a control step at a time.
+
+use std::sync::Arc;
+
+use bevy::{ecs::prelude::*, math::Vec3};
+use tutelage_core::{
+    Pose,
+    action::Action,
+    start::Start,
+    state::{BodyState, SceneState},
+    step::CONTROL_PERIOD_S,
+    task::Task,
+};
+
+use crate::{
+    arm::{Arm, Reading},
+    gripper::Gripper,
+    pacing::{Outline, Pace},
+    physics::{Fault, Physics},
+    servo::{Payload, Servo},
+};
+
+/// The servo is linearised, and the step length chosen, this often in a control step.
+const SPANS: u32 = 2;
+const SPAN_S: f32 = CONTROL_PERIOD_S / SPANS as f32;
+/// Contacts are found this far ahead, plus a step's travel.
+const LOOKAHEAD_M: f32 = 0.001;
+const MAX_LOOKAHEAD_M: f32 = 0.02;
+/// The heaviest part whose weight the arm takes on, as on a real Panda.
+const MAX_PAYLOAD_KG: f32 = 3.0;
+/// A grip is steady while the fingers, and the part within them, move slower than these.
+const STEADY_SPEED_M_S: f32 = 0.005;
+const STEADY_SPIN_RAD_S: f32 = 0.1;
+
+#[derive(Resource)]
+pub struct Simulation {
+    task: Arc<Task>,
+    physics: Physics,
+    arm: Arm,
+    servo: Servo,
+    gripper: Gripper,
+    robot_outlines: Vec<Outline>,
+    /// In scene-file order.
+    bodies: Vec<Outline>,
+    penetration_m: f32,
+}
+
+impl Simulation {
+    pub(crate) fn new(task: Arc<Task>, start: &Start) -> Self {
+        let robot = &task.scene.robot;
+        let mut physics = Physics::new();
+        let arm = Arm::new(&mut physics, robot, start);
+        let bodies = task.scene.bodies.iter().zip(&start.bodies).map(|(body, &pose)| {
+            Outline::new(physics.add_scene_body(body, pose), &body.solids).expect("a body has a shape")
+        });
+        let bodies = bodies.collect();
+        physics.add_floor();
+        let links = arm.links.iter().chain(&arm.fingers).zip(robot.arm.iter().chain(&robot.fingers));
+        Self {
+            servo: Servo::new(robot, arm.read(&physics).angles),
+            gripper: Gripper::new(start.finger_m),
+            robot_outlines: links.filter_map(|(&body, link)| Outline::new(body, &link.solids)).collect(),
+            penetration_m: 0.0,
+            task,
+            physics,
+            arm,
+            bodies,
+        }
+    }
+
+    /// The deepest overlap between two bodies at any physics step of the last control step.
+    pub fn penetration_m(&self) -> f32 {
+        self.penetration_m
+    }
+
+    /// Knocks a scene body, as a person bumping it would.
+    pub fn knock(&mut self, body: usize, impulse_n_s: Vec3) {
+        self.physics.body_mut(self.bodies[body].body).apply_impulse(impulse_n_s, true);
+    }
+
+    /// Pushes on the hand from now on. A zero force lets go.
+    pub fn push_hand(&mut self, force_n: Vec3) {
+        let hand = self.physics.body_mut(self.arm.hand());
+        hand.reset_forces(false);
+        hand.add_force(force_n, false);
+    }
+
+    pub(crate) fn control_step(&mut self, action: Action) -> Result<(), Fault> {
+        self.servo.aim(action, self.tool());
+        self.gripper.aim(&self.task.scene.robot, action.gripper());
+        self.penetration_m = 0.0;
+        (0..SPANS).try_for_each(|_| self.span())
+    }
+
+    fn span(&mut self) -> Result<(), Fault> {
+        let robot = &self.task.scene.robot;
+        let mut reading = self.arm.read(&self.physics);
+        let held = self.held();
+        self.servo.linearise(&reading.angles, &reading.speeds, self.payload(held), SPAN_S);
+        let near_limit = self.arm.guard_limits(&mut self.physics, robot, &reading, SPAN_S);
+        let approached = self.wake_approached(held);
+        let robot = &self.task.scene.robot;
+        let pace = match held {
+            _ if near_limit || approached || !self.only_a_steady_grip(held, &reading) => Pace::CONTACT,
+            Some(_) => Pace::CARRYING,
+            None => Pace::FREE,
+        };
+        let step_s = SPAN_S / pace.steps as f32;
+        for _ in 0..pace.steps {
+            let torques = self.servo.drive(&reading.angles, &reading.speeds, step_s);
+            let finger_m = (reading.fingers_m[0] + reading.fingers_m[1]) / 2.0;
+            self.arm.apply(&mut self.physics, robot, torques, self.gripper.force_n(robot, finger_m));
+            let travel_m = if pace == Pace::CONTACT { self.top_speed_m_s(&reading) * step_s } else { 0.0 };
+            self.physics.step(step_s, (LOOKAHEAD_M + travel_m).min(MAX_LOOKAHEAD_M), pace.iterations)?;
+            self.penetration_m = self.penetration_m.max(self.physics.penetration_m());
+            reading = self.arm.read(&self.physics);
+        }
+        Ok(())
+    }
+
+    fn tool(&self) -> Pose {
+        *self.physics.body(self.arm.hand()).position() * self.task.scene.robot.last_link_from_tool
+    }
+
+    fn awake_parts(&self) -> impl Iterator<Item = &Outline> {
+        self.bodies.iter().filter(|outline| {
+            let body = self.physics.body(outline.body);
+            body.is_dynamic() && !body.is_sleeping()
+        })
+    }
+
+    /// The part that both fingers press on.
+    fn held(&self) -> Option<usize> {
+        let part = self
+            .awake_parts()
+            .find(|part| self.arm.fingers.iter().all(|&finger| self.physics.pressing(finger, part.body)))?;
+        self.bodies.iter().position(|other| other.body == part.body)
+    }
+
+    fn payload(&self, held: Option<usize>) -> Payload {
+        let part = held.map(|held| self.physics.body(self.bodies[held].body));
+        part.filter(|part| part.mass() <= MAX_PAYLOAD_KG)
+            .map_or(Payload::default(), |part| Payload { kg: part.mass(), centre: part.center_of_mass() })
+    }
+
+    /// Wakes every body that something moving may reach in the coming span, and tells if there is one.
+    ///
+    /// Left to Rapier, a part would wake on impact and spend that step without its support.
+    fn wake_approached(&mut self, held: Option<usize>) -> bool {
+        let mut any = false;
+        for (index, obstacle) in self.bodies.iter().enumerate().filter(|(index, _)| Some(*index) != held) {
+            let moving = self.awake_parts().filter(|part| {
+                let is_held = held.is_some_and(|held| self.bodies[held].body == part.body);
+                is_held
+                    || part.body != self.bodies[index].body
+                        && part.top_speed_m_s(&self.physics) > STEADY_SPEED_M_S
+            });
+            if !self
+                .robot_outlines
+                .iter()
+                .chain(moving)
+                .all(|mover| mover.stays_clear(obstacle, &self.physics, SPAN_S))
+            {
+                self.physics.wake(obstacle.body);
+                any = true;
+            }
+        }
+        any
+    }
+
+    /// Whether every part is asleep, but for one that sits still between the fingers.
+    fn only_a_steady_grip(&self, held: Option<usize>, reading: &Reading) -> bool {
+        self.awake_parts().count() == usize::from(held.is_some())
+            && held.is_none_or(|held| self.steadily_gripped(&self.bodies[held], reading))
+    }
+
+    fn steadily_gripped(&self, part: &Outline, reading: &Reading) -> bool {
+        let (hand, part) = (self.physics.body(self.arm.hand()), self.physics.body(part.body));
+        let tool = self.tool().translation;
+        self.gripper.closing
+            && reading.finger_speeds_m_s[0].abs() < STEADY_SPEED_M_S
+            && hand.velocity_at_point(tool).distance(part.velocity_at_point(tool)) < STEADY_SPEED_M_S
+            && hand.angvel().distance(part.angvel()) < STEADY_SPIN_RAD_S
+    }
+
+    fn top_speed_m_s(&self, reading: &Reading) -> f32 {
+        let finger =
+            self.physics.body(self.arm.fingers[0]).linvel().length() + reading.finger_speeds_m_s[0].abs();
+        self.awake_parts().map(|part| part.top_speed_m_s(&self.physics)).fold(finger, f32::max)
+    }
+
+    pub(crate) fn describe(&self, state: &mut SceneState) {
+        let reading = self.arm.read(&self.physics);
+        let joints = self.arm.links.len();
+        state.tool = self.tool();
+        reading.angles.as_slice()[..joints].clone_into(&mut state.joints_rad);
+        self.servo.speeds(&reading.speeds).as_slice()[..joints].clone_into(&mut state.joint_speeds_rad_s);
+        state.fingers_m = reading.fingers_m;
+        state.finger_speeds_m_s = reading.finger_speeds_m_s;
+        state.closing = self.gripper.closing;
+        state.bodies.clear();
+        state.bodies.extend(self.bodies.iter().map(|outline| {
+            let body = self.physics.body(outline.body);
+            BodyState { pose: *body.position(), velocity_m_s: body.linvel(), spin_rad_s: body.angvel() }
+        }));
+    }
+}
