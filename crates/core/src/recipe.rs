@@ -47,14 +47,14 @@ impl Default for Recipe {
             rounds: 3,
             round_budget: 1.0 / 3.0,
             round_episodes: 200,
-            selection_episodes: 100,
+            selection_episodes: 200,
             eval_episodes: 200,
             pre_intervention_steps: 40,
             intervention_share: 0.5,
             pre_intervention_share: 0.0,
             max_weight: 10.0,
             relations: Vec::new(),
-            width: 128,
+            width: 64,
             layers: 3,
             chunk: 4,
             execute: 1,
@@ -62,7 +62,7 @@ impl Default for Recipe {
             batch: 256,
             learning_rate: 2e-3,
             weight_decay: 0.1,
-            input_noise: 0.02,
+            input_noise: 0.05,
         }
     }
 }
@@ -73,7 +73,7 @@ impl Recipe {
         within("rounds", self.rounds, 0, 100)?;
         within("round_budget", self.round_budget, 0.001, 1000.0)?;
         within("round_episodes", self.round_episodes, 1, 100_000)?;
-        within("selection_episodes", self.selection_episodes, 0, 100_000)?;
+        within("selection_episodes", self.selection_episodes, 1, 100_000)?;
         within("eval_episodes", self.eval_episodes, 1, 100_000)?;
         within("intervention_share", self.intervention_share, 0.0, 1.0)?;
         within("pre_intervention_share", self.pre_intervention_share, 0.0, 1.0)?;

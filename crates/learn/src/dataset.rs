@@ -11,20 +11,19 @@ use rand_distr::StandardNormal;
 use tutelage_core::{Error, Result, episode::Episode, recipe::Recipe, seed::Rng};
 use tutelage_memory::classes::classify;
 
-use crate::{Description, Method};
+use crate::{Description, Method, features::Inputs};
 
 pub struct Dataset<'a> {
+    policy: &'a Description,
     /// Each sample's action and the following ones, for as long as the class stays the same.
-    samples: Vec<&'a [f32]>,
-    features: Vec<f32>,
+    actions: Vec<&'a [f32]>,
+    inputs: Inputs,
     draw: WeightedIndex<f64>,
-    pub inputs: usize,
-    pub outputs: usize,
 }
 
 #[derive(Default)]
 pub struct Batch {
-    pub features: Vec<f32>,
+    pub inputs: Inputs,
     pub actions: Vec<f32>,
     /// 1 where `actions` holds a recorded value, 0 where it is padding.
     pub mask: Vec<f32>,
@@ -33,7 +32,7 @@ pub struct Batch {
 impl<'a> Dataset<'a> {
     pub fn new(
         episodes: &[&'a Episode],
-        policy: &Description,
+        policy: &'a Description,
         method: Method,
         recipe: &Recipe,
     ) -> Result<Self> {
@@ -45,44 +44,46 @@ impl<'a> Dataset<'a> {
         classes.iter().flatten().for_each(|&class| counts[class as usize] += 1);
         let class_weights = method.weights(counts, recipe);
 
-        let action_size = policy.layout.action.size();
-        let (mut samples, mut features, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        let space = policy.layout.action;
+        let (mut actions, mut inputs, mut weights) = (Vec::new(), Inputs::default(), Vec::new());
         for (episode, classes) in episodes.iter().zip(&classes) {
             for (step, &class) in
                 classes.iter().enumerate().filter(|(_, class)| class_weights[**class as usize] > 0.0)
             {
                 let run =
                     classes[step..].iter().take(policy.chunk).take_while(|&&other| other == class).count();
-                samples.push(&episode.actions[step * action_size..][..run * action_size]);
-                policy.features.append(episode.observation(step), &mut features);
+                actions.push(&episode.actions[step * space.size()..][..run * space.size()]);
+                policy.features.append(episode.observation(step), space, &mut inputs);
                 weights.push(class_weights[class as usize]);
             }
         }
         let draw = WeightedIndex::new(weights).map_err(|_| {
             Error::Input("no recorded step has any weight under these settings; add demonstrations".into())
         })?;
-        Ok(Self {
-            inputs: features.len() / samples.len(),
-            outputs: policy.chunk * action_size,
-            samples,
-            features,
-            draw,
-        })
+        Ok(Self { policy, actions, inputs, draw })
     }
 
     pub fn batch(&self, size: usize, input_noise: f32, rng: &mut Rng) -> Batch {
+        let chunk_values = self.policy.chunk * self.policy.layout.action.size();
         let mut batch = Batch::default();
         for row in 1..=size {
             let index = self.draw.sample(rng);
-            let features = &self.features[index * self.inputs..][..self.inputs];
-            batch.features.extend(
-                features.iter().map(|value| value + input_noise * rng.sample::<f32, _>(StandardNormal)),
-            );
-            batch.actions.extend(self.samples[index]);
+            let measures = self.row(&self.inputs.measures, index).iter();
+            batch
+                .inputs
+                .measures
+                .extend(measures.map(|value| value + input_noise * rng.sample::<f32, _>(StandardNormal)));
+            batch.inputs.directions.extend(self.row(&self.inputs.directions, index));
+            batch.actions.extend(self.actions[index]);
             batch.mask.resize(batch.actions.len(), 1.0);
-            batch.actions.resize(row * self.outputs, 0.0);
-            batch.mask.resize(row * self.outputs, 0.0);
+            batch.actions.resize(row * chunk_values, 0.0);
+            batch.mask.resize(row * chunk_values, 0.0);
         }
         batch
+    }
+
+    fn row<'b>(&self, values: &'b [f32], sample: usize) -> &'b [f32] {
+        let size = values.len() / self.actions.len();
+        &values[sample * size..][..size]
     }
 }

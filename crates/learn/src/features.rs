@@ -1,22 +1,50 @@
-//! What the network is given: relative poses, worked out from the observation alone.
+//! What the network works with, made from the observation alone.
 //!
-//! Each offset is given at several gains, so that a small network resolves both a reach across the
-//! table and the last millimetre of a fit.
+//! The network does not emit an action directly. It is given *measures*, distances and angles that
+//! stay the same however the scene is turned about the vertical, and emits a gain for each of a set
+//! of *directions*, such as "across to that frame's axis". The action is their weighted sum. What it
+//! learns at one place and heading therefore holds at the others, which saves most demonstrations.
+//!
+//! Each quantity is given at several scales, so that a small network resolves both a reach across
+//! the table and the last millimetre of a fit.
+
+use std::f32::consts::{PI, TAU};
 
 use bevy::math::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 use tutelage_core::{
     Pose,
-    frame::{Symmetry, turn_between},
+    action::{Action, ActionSpace, ROTATION_SCALE_RAD, TRANSLATION_SCALE_M},
+    frame::{Symmetry, turn_between, twist_between},
     observation::{Layout, pose_at},
     recipe::TOOL,
     state::HALF_TURN_ABOUT_X,
     task::Task,
 };
 
+const LENGTH_SCALES_M: [f32; 3] = [0.15, 0.03, 0.005];
+const ANGLE_SCALES_RAD: [f32; 2] = [1.0, 0.1];
+
+/// The first `free` directions take gains of either sign. The others each close a gap.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub measures: usize,
+    pub directions: usize,
+    pub free: usize,
+}
+
+/// The features of one observation after another.
+#[derive(Default)]
+pub struct Inputs {
+    pub measures: Vec<f32>,
+    /// Each direction is an action's values.
+    pub directions: Vec<f32>,
+}
+
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Features {
     relations: Vec<[Anchor; 2]>,
+    tool_at: usize,
     fingers_at: usize,
     finger_speeds_at: usize,
     last_joint_at: usize,
@@ -78,48 +106,80 @@ impl Features {
                 .into_iter()
                 .map(|names| names.map(|name| Anchor::new(&name, task, &layout)))
                 .collect(),
+            tool_at: layout.tool_offset(),
             fingers_at: layout.range("robot0_gripper_qpos").start,
             finger_speeds_at: layout.range("robot0_gripper_qvel").start,
             last_joint_at: layout.range("robot0_joint_pos").end - 1,
         }
     }
 
-    pub fn size(&self, layout: &Layout) -> usize {
-        let mut features = Vec::new();
-        self.append(&vec![0.0; layout.size()], &mut features);
-        features.len()
+    pub fn sizes(&self, layout: &Layout) -> Sizes {
+        let mut inputs = Inputs::default();
+        self.append(&vec![0.0; layout.size()], layout.action, &mut inputs);
+        Sizes {
+            measures: inputs.measures.len(),
+            directions: inputs.directions.len() / layout.action.size(),
+            free: 3 + self.relations.len(),
+        }
     }
 
-    pub fn append(&self, observation: &[f32], features: &mut Vec<f32>) {
-        features.extend([
-            observation[self.fingers_at] / 0.01 - 2.0,
-            observation[self.finger_speeds_at] / 0.08,
-            observation[self.last_joint_at] / 2.0,
-        ]);
-        for [from, to] in &self.relations {
-            let symmetry = Symmetry {
-                turns: from.symmetry.turns.max(to.symmetry.turns),
-                flips: from.symmetry.flips || to.symmetry.flips,
-            };
-            let (from, to) = (from.pose(observation), to.pose(observation));
-            let offset = to.translation - from.translation;
-            let turn = turn_between(from.rotation, symmetry.nearest(to.rotation, from.rotation));
-            let sizes = Vec3::new(offset.truncate().length(), offset.length(), turn.length() * 0.05);
-            let vectors = [
-                offset / 0.15,
-                squash(offset, 0.03),
-                squash(offset, 0.005),
-                turn / 2.0,
-                squash(turn, 0.2),
-                squash(sizes, 0.03),
-                squash(sizes, 0.005),
-            ];
-            features.extend(vectors.iter().flat_map(Vec3::to_array));
+    pub fn append(&self, observation: &[f32], space: ActionSpace, inputs: &mut Inputs) {
+        let Inputs { measures, directions } = inputs;
+        let shift = |shift: Vec3| space.towards(shift * TRANSLATION_SCALE_M, Vec3::ZERO, 0.0);
+        let rotate = |turn: Vec3| space.towards(Vec3::ZERO, turn * ROTATION_SCALE_RAD, 0.0);
+        let tool = pose_at(observation, self.tool_at);
+        let pointing = tool.rotation * Vec3::Z;
+        let wrist_rad = observation[self.last_joint_at];
+        measures
+            .extend([observation[self.fingers_at] / 0.01 - 2.0, observation[self.finger_speeds_at] / 0.08]);
+        let mut free = vec![space.towards(Vec3::ZERO, Vec3::ZERO, 1.0), shift(Vec3::Z), shift(pointing)];
+        let mut corrective = Vec::new();
+
+        for [from_anchor, to_anchor] in &self.relations {
+            let (mut from, mut to) = (from_anchor.pose(observation), to_anchor.pose(observation));
+            from.rotation = from_anchor.symmetry.nearest(from.rotation, to.rotation);
+            to.rotation = to_anchor.symmetry.nearest(to.rotation, from.rotation);
+            let (axis, offset) = (to.rotation * Vec3::Z, to.translation - from.translation);
+            let (along, across) = (offset.dot(axis), offset.reject_from_normalized(axis));
+            // How the tool would have to move, were it carrying the first frame to the second.
+            let carry = (to * from.inverse() * tool).translation - tool.translation;
+            let (rise, level) = (carry.z, carry.with_z(0.0));
+            let turn = turn_between(from.rotation, to.rotation);
+            // The wrist cannot spin right round, so the way that it must turn may be the long one.
+            let twist = twist_between(tool.rotation, Quat::from_scaled_axis(turn) * tool.rotation);
+            let swing = turn_between(
+                tool.rotation * Quat::from_rotation_z(twist),
+                Quat::from_scaled_axis(turn) * tool.rotation,
+            );
+            let wrist_turn = swing + pointing * ((wrist_rad + twist + PI).rem_euclid(TAU) - PI - wrist_rad);
+
+            for length_m in [along, across.length(), rise, level.length()] {
+                measures.extend(LENGTH_SCALES_M.map(|scale| squash(length_m, scale)));
+            }
+            measures.extend(ANGLE_SCALES_RAD.map(|scale| squash(wrist_turn.length(), scale)));
+            free.push(shift(axis));
+            corrective.extend(
+                [
+                    axis * squash(along, 0.03),
+                    shorten(across, 0.03),
+                    shorten(level, 0.03),
+                    shorten(level, 0.005),
+                    Vec3::Z * squash(rise, 0.03),
+                ]
+                .map(shift),
+            );
+            corrective.extend([shorten(wrist_turn, 0.5), shorten(turn, 0.1)].map(rotate));
         }
+        directions.extend(free.iter().chain(&corrective).flat_map(Action::values));
     }
 }
 
 /// Linear well within `scale`, and ±1 far beyond it.
-fn squash(vector: Vec3, scale: f32) -> Vec3 {
-    vector / (vector * vector + scale * scale).map(f32::sqrt)
+fn squash(value: f32, scale: f32) -> f32 {
+    value / value.hypot(scale)
+}
+
+/// [`squash`] for a vector's length.
+fn shorten(vector: Vec3, scale: f32) -> Vec3 {
+    vector / (vector.length_squared() + scale * scale).sqrt()
 }

@@ -1,4 +1,4 @@
-//! The default model: a small MLP from features to a short chunk of actions.
+//! The default model: a small MLP from measures to gains, for each step of a short chunk.
 
 use burn::{
     module::{Module, Param},
@@ -8,15 +8,22 @@ use burn::{
 use rand::RngExt;
 use tutelage_core::seed::Rng;
 
+use crate::features::{Inputs, Sizes};
+
+/// A gain of zero before the ramp is half the root of this after it.
+const RAMP_SOFTNESS: f32 = 0.04;
+
 #[derive(Debug, Module)]
 pub struct Mlp {
     hidden: Vec<Linear>,
     head: Linear,
+    #[module(skip)]
+    sizes: Sizes,
 }
 
 impl Mlp {
     /// Weights come from `rng`, because Burn's own generator is shared by the whole process.
-    pub fn new(inputs: usize, width: usize, layers: usize, outputs: usize, rng: &mut Rng) -> Self {
+    pub fn new(sizes: Sizes, width: usize, layers: usize, chunk: usize, rng: &mut Rng) -> Self {
         let device = Device::flex();
         let mut linear = |inputs: usize, outputs: usize, gain: f32| {
             let bound = gain * (3.0 / inputs as f32).sqrt();
@@ -26,12 +33,31 @@ impl Mlp {
                 bias: Some(Param::from_tensor(Tensor::zeros([outputs], &device))),
             }
         };
-        let hidden =
-            (0..layers).map(|layer| linear(if layer == 0 { inputs } else { width }, width, 1.0)).collect();
-        Self { hidden, head: linear(width, outputs, 0.1) }
+        let hidden = (0..layers)
+            .map(|layer| linear(if layer == 0 { sizes.measures } else { width }, width, 1.0))
+            .collect();
+        Self { hidden, head: linear(width, chunk * sizes.directions, 0.1), sizes }
     }
 
-    pub fn forward(&self, features: Tensor<2>) -> Tensor<2> {
-        self.head.forward(self.hidden.iter().fold(features, |values, layer| relu(layer.forward(values))))
+    /// The actions for each observation, as `[sample, step of the chunk, value]`.
+    pub fn forward(&self, inputs: Inputs, device: &Device) -> Tensor<3> {
+        let Sizes { measures, directions, free } = self.sizes;
+        let samples = inputs.measures.len() / measures;
+        let action_size = inputs.directions.len() / samples / directions;
+        let measures = Tensor::<2>::from_data(TensorData::new(inputs.measures, [samples, measures]), device);
+        let gains =
+            self.head.forward(self.hidden.iter().fold(measures, |values, layer| relu(layer.forward(values))));
+        let chunk = gains.dims()[1] / directions;
+        let gains = gains.reshape([samples, chunk, directions]);
+        // An operator's tremor causes the very error that they then correct, so a plain fit can
+        // learn to widen a gap. Gains that close one are therefore kept positive, by a smooth ramp.
+        let is_corrective: Vec<f32> = (0..directions).map(|i| f32::from(i >= free)).collect();
+        let is_corrective = Tensor::from_data(TensorData::new(is_corrective, [1, 1, directions]), device);
+        let lift =
+            ((gains.clone() * gains.clone() + RAMP_SOFTNESS).sqrt() - gains.clone()) * (is_corrective * 0.5);
+        (gains + lift).matmul(Tensor::from_data(
+            TensorData::new(inputs.directions, [samples, directions, action_size]),
+            device,
+        ))
     }
 }

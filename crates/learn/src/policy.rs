@@ -1,13 +1,13 @@
 //! A learned policy: a network, and the description of what it takes and gives.
 
-use burn::{
-    module::Module,
-    tensor::{Device, Tensor, TensorData},
-};
+use burn::{module::Module, tensor::Device};
 use serde::{Deserialize, Serialize};
 use tutelage_core::{action::Action, observation::Layout, seed::Seed, task::Task};
 
-use crate::{features::Features, network::Mlp};
+use crate::{
+    features::{Features, Inputs},
+    network::Mlp,
+};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -33,8 +33,13 @@ pub struct Description {
 
 impl Description {
     pub(crate) fn network(&self, seed: Seed) -> Mlp {
-        let (inputs, outputs) = (self.features.size(&self.layout), self.chunk * self.layout.action.size());
-        Mlp::new(inputs, self.width, self.layers, outputs, &mut seed.rng("weights"))
+        Mlp::new(
+            self.features.sizes(&self.layout),
+            self.width,
+            self.layers,
+            self.chunk,
+            &mut seed.rng("weights"),
+        )
     }
 }
 
@@ -82,11 +87,9 @@ impl Policy {
     /// The actions to carry out from this observation on.
     pub fn plan(&self, observation: &[f32]) -> Vec<Action> {
         let Description { features, layout, execute, .. } = &self.description;
-        let mut inputs = Vec::new();
-        features.append(observation, &mut inputs);
-        let shape = [1, inputs.len()];
-        let outputs =
-            self.network.forward(Tensor::from_data(TensorData::new(inputs, shape), &Device::flex()));
+        let mut inputs = Inputs::default();
+        features.append(observation, layout.action, &mut inputs);
+        let outputs = self.network.forward(inputs, &Device::flex());
         let outputs: Vec<f32> = outputs.into_data().try_into_vec().expect("the network gives f32");
         outputs
             .chunks(layout.action.size())

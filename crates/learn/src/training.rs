@@ -41,9 +41,8 @@ impl Trainer<'_> {
         let recipe = self.recipe;
         let dataset = Dataset::new(episodes, &policy.description, self.method, recipe)?;
         let device = Device::flex().autodiff();
-        let tensor = |values: Vec<f32>, columns: usize| {
-            Tensor::<2>::from_data(TensorData::new(values, [recipe.batch, columns]), &device)
-        };
+        let shape = [recipe.batch, policy.description.chunk, policy.description.layout.action.size()];
+        let tensor = |values: Vec<f32>| Tensor::<3>::from_data(TensorData::new(values, shape), &device);
         let mut network = policy.network.clone().train().fork(&device);
         let mut optimiser =
             AdamWConfig::new().with_beta_2(0.99).with_weight_decay(recipe.weight_decay as f32).init();
@@ -52,11 +51,11 @@ impl Trainer<'_> {
 
         for update in 1..=recipe.updates {
             let batch = dataset.batch(recipe.batch, recipe.input_noise as f32, &mut rng);
-            let predicted = network.forward(tensor(batch.features, dataset.inputs));
+            let predicted = network.forward(batch.inputs, &device);
             // The absolute error is least at the median, which ignores an operator's pauses and
             // picks one side of a choice where a mean would steer between the two.
-            let errors = (predicted - tensor(batch.actions, dataset.outputs)).abs();
-            let loss = (errors * tensor(batch.mask, dataset.outputs)).mean();
+            let errors = (predicted - tensor(batch.actions)).abs();
+            let loss = (errors * tensor(batch.mask)).mean();
             let gradients = GradientsParams::from_grads(loss.backward(), &network);
             let learning_rate = recipe.learning_rate * schedule(update as f64 / (recipe.updates + 1) as f64);
             network = optimiser.step(learning_rate, network, gradients);

@@ -206,7 +206,7 @@ mod tests {
             let mut bytes = recording(&[0.25, -1.5], 5).encode();
             let at = at.index(bytes.len());
             prop_assert!(Recording::decode(bytes[..at].to_vec()).is_err());
-            bytes[at] ^= 1 << bit;
+            bytes[at] ^= 1u8 << bit;
             prop_assert!(Recording::decode(bytes).is_err());
         }
     }

@@ -32,6 +32,8 @@ const VISIBLE_GAIN_M: f32 = 0.004;
 const STRAY_M: f32 = 0.04;
 /// Fingers narrower than this have closed on nothing.
 const EMPTY_GRIP_M: f32 = 0.006;
+/// The robot is back on course once it is this much further on than it had got by itself.
+const ON_COURSE_M: f32 = 0.05;
 /// The operator stays on this long once the robot is back on course.
 const LINGER_STEPS: RangeInclusive<u32> = 5..=12;
 
@@ -43,12 +45,12 @@ enum Attention {
         stage: usize,
         steps_left: u32,
     },
-    /// Has control until the robot is past `stage`.
+    /// Has control until the robot is past `stage`, or has less than `on_course_m` of it left.
     Correcting {
         stage: usize,
+        on_course_m: f32,
     },
     Lingering {
-        stage: usize,
         steps_left: u32,
     },
 }
@@ -68,6 +70,8 @@ struct Supervisor {
     stage: usize,
     nearest_m: f32,
     steps_without_gain: u32,
+    /// The stage of the last takeover. A second one there goes on to the end of the stage.
+    helped_stage: Option<usize>,
 }
 
 impl Supervisor {
@@ -78,6 +82,7 @@ impl Supervisor {
             stage: 0,
             nearest_m: f32::INFINITY,
             steps_without_gain: 0,
+            helped_stage: None,
         }
     }
 
@@ -105,18 +110,27 @@ impl Supervisor {
             Watching => Watching,
             // The robot got there by itself in the meantime.
             Reacting { stage, .. } if sight.stage > stage => Watching,
-            Reacting { steps_left: 1, .. } => Correcting { stage: sight.stage },
-            Reacting { stage, steps_left } => Reacting { stage, steps_left: steps_left - 1 },
-            Correcting { stage } if sight.stage > stage => {
-                Lingering { stage, steps_left: self.rng.random_range(LINGER_STEPS) }
+            Reacting { steps_left: 1, .. } => {
+                let again = self.helped_stage.replace(sight.stage) == Some(sight.stage);
+                Correcting {
+                    stage: sight.stage,
+                    on_course_m: if again { f32::MIN } else { self.nearest_m - ON_COURSE_M },
+                }
             }
-            Correcting { stage } => Correcting { stage },
-            Lingering { stage, .. } if sight.stage <= stage => Correcting { stage },
-            Lingering { steps_left: 0, .. } => {
+            Reacting { stage, steps_left } => Reacting { stage, steps_left: steps_left - 1 },
+            Correcting { stage, on_course_m }
+                if sight.stage > stage
+                    || sight.stage == stage && sight.remaining_m < on_course_m && !sight.empty_grip =>
+            {
+                Lingering { steps_left: self.rng.random_range(LINGER_STEPS) }
+            }
+            Correcting { .. } => self.attention,
+
+            Lingering { steps_left: 0 } => {
                 (self.nearest_m, self.steps_without_gain) = (sight.remaining_m, 0);
                 Watching
             }
-            Lingering { stage, steps_left } => Lingering { stage, steps_left: steps_left - 1 },
+            Lingering { steps_left } => Lingering { steps_left: steps_left - 1 },
         };
         matches!(self.attention, Correcting { .. } | Lingering { .. })
     }

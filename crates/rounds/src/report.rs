@@ -11,7 +11,7 @@ h1 { margin-bottom: 0 } h2 { margin-top: 2rem }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(340px, 1fr)); gap: 1.5rem }
 figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: auto }
 table { border-collapse: collapse } th, td { padding: .3rem .8rem; text-align: right; border-bottom: 1px solid #d8dde5 }
-.settings td { text-align: left } .note { color: #566072 }";
+td { white-space: nowrap } .settings td { text-align: left; white-space: normal } .note { color: #566072 }";
 const INK: RGBColor = RGBColor(32, 96, 184);
 const GRID: RGBColor = RGBColor(228, 232, 238);
 

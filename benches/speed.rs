@@ -1,0 +1,63 @@
+//! Stepping, inference and training, each on its own. docs/performance.md has the figures.
+
+use std::sync::Arc;
+
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use tutelage_core::{
+    episode::Episode, recipe::Recipe, seed::Stream, source::Kind, start::Start, step::Stepping, task::Task,
+};
+use tutelage_learn::{Method, Policy, Trainer};
+use tutelage_rounds::driver::{Driver, Help, open_policy, simulator};
+use tutelage_sim::CONTROLLER;
+
+fn nut_assembly() -> Arc<Task> {
+    Arc::new(Task::open("nut-assembly").expect("a shipped task"))
+}
+
+fn demonstrations(task: &Arc<Task>, count: u64) -> Vec<Episode> {
+    let mut app = Driver::Expert.app(task, Help::None);
+    let episodes = (0..count).map(|number| {
+        app.reset(Start::draw(task, Stream::Evaluation.seed(number)));
+        app.finish_episode()
+    });
+    episodes.collect()
+}
+
+/// Whole expert episodes with their resets, because a step's cost depends on what touches.
+fn stepping(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("stepping");
+    group.sample_size(10);
+    for name in Kind::Task.shipped_names() {
+        let task = Arc::new(Task::open(name).expect("a shipped task"));
+        let steps = demonstrations(&task, 10).iter().map(Episode::steps).sum::<usize>();
+        group.throughput(Throughput::Elements(steps as u64));
+        group.bench_function(name, |bencher| bencher.iter(|| demonstrations(&task, 10)));
+    }
+    group.finish();
+
+    let task = nut_assembly();
+    let (mut app, start) = (simulator(&task), Start::draw(&task, Stream::Evaluation.seed(0)));
+    criterion.bench_function("reset", |bencher| bencher.iter(|| app.reset(start.clone())));
+}
+
+fn inference(criterion: &mut Criterion) {
+    let task = nut_assembly();
+    let policy = open_policy("pretrained", &task).expect("a shipped policy");
+    let episode = &demonstrations(&task, 1)[0];
+    criterion.bench_function("inference", |bencher| bencher.iter(|| policy.plan(episode.observation(50))));
+}
+
+fn training(criterion: &mut Criterion) {
+    let task = nut_assembly();
+    let (recipe, seed) = (Recipe { updates: 500, ..task.recipe.clone() }, Stream::Training.seed(0));
+    let (policy, episodes) = (Policy::untrained(&task, CONTROLLER, seed), demonstrations(&task, 50));
+    let episodes: Vec<_> = episodes.iter().collect();
+    let trainer = Trainer { recipe: &recipe, method: Method::Sirius, seed };
+    let mut group = criterion.benchmark_group("training");
+    group.sample_size(10).throughput(Throughput::Elements((recipe.updates * recipe.batch) as u64));
+    group.bench_function("mlp", |bencher| bencher.iter(|| trainer.train(&policy, &episodes, drop)));
+    group.finish();
+}
+
+criterion_group!(benches, stepping, inference, training);
+criterion_main!(benches);

@@ -1,0 +1,111 @@
+//! Each command through the binary, and the JSON fields that scripts rely on.
+
+use tutelage_core::episode::Control;
+use tutelage_memory::read_all;
+
+use crate::support::{QUICK_RUN, Sandbox, shipped_tasks};
+
+#[test]
+fn takeovers_teach_a_policy_that_few_demonstrations_did_not() {
+    let sandbox = Sandbox::new();
+    let result = sandbox.json(
+        "run nut-assembly --demos 6 --set updates=3000 --set selection_episodes=30 --set eval_episodes=60",
+    );
+    let rounds = result["rounds"].as_array().unwrap();
+    let [first, last] = [0, 3].map(|round| rounds[round]["success_rate"].as_f64().unwrap());
+    assert!(last > first + 0.1, "{rounds:?}");
+    assert!(rounds[3]["intervention_ratio"].as_f64() < rounds[0]["intervention_ratio"].as_f64());
+
+    let policy = result["policy"].as_str().unwrap();
+    assert_eq!(
+        sandbox.json(&format!("eval nut-assembly --policy {policy} --episodes 60"))["success_rate"],
+        last
+    );
+    let report = String::from_utf8(sandbox.read(result["report"].as_str().unwrap())).unwrap();
+    assert_eq!(report.matches("<svg").count(), 4);
+    assert!(sandbox.path("runs/nut-assembly-1/tensorboard/round-3").is_dir());
+}
+
+#[test]
+fn a_round_ends_with_the_episode_that_fills_its_budget() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&format!("{QUICK_RUN} --set round_budget=1.5"));
+    let recordings = read_all(&sandbox.path("run")).unwrap();
+    let steps = |round, control| -> Vec<usize> {
+        recordings
+            .iter()
+            .filter(|recording| recording.header.round == round)
+            .map(|recording| recording.episode.steps_under(control))
+            .collect()
+    };
+    let budget = 1.5 * steps(0, Control::Demonstration).iter().sum::<usize>() as f64;
+    for steps in [1, 2].map(|round| steps(round, Control::Intervention)) {
+        let total = steps.iter().sum::<usize>();
+        assert!(total as f64 >= budget && ((total - steps[steps.len() - 1]) as f64) < budget, "{steps:?}");
+    }
+}
+
+#[test]
+fn a_run_never_overwrites_an_earlier_one() {
+    let sandbox = Sandbox::new();
+    let unnamed = QUICK_RUN.replace("--out run", "").replace("rounds=2", "rounds=0");
+    assert_eq!(sandbox.json(&unnamed)["policy"], "runs/nut-assembly-1/policy.safetensors");
+    assert_eq!(sandbox.json(&unnamed)["policy"], "runs/nut-assembly-2/policy.safetensors");
+    sandbox.refuses(&format!("{unnamed} --out runs/nut-assembly-1 --seed 1"), &["--seed 0"]);
+    sandbox.refuses(&format!("{unnamed} --out runs/nut-assembly-1 --set batch=8"), &["batch=256"]);
+}
+
+#[test]
+fn collect_adds_new_episodes_that_train_and_run_learn_from() {
+    let sandbox = Sandbox::new();
+    for _ in 0..2 {
+        assert_eq!(sandbox.json("collect nut-assembly --out data --episodes 2")["episodes"], 2);
+    }
+    let numbers: Vec<_> = read_all(&sandbox.path("data"))
+        .unwrap()
+        .iter()
+        .map(|recording| recording.episode.seed.number)
+        .collect();
+    assert_eq!(numbers, [0, 1, 2, 3]);
+
+    for out in ["a.safetensors", "b.safetensors"] {
+        assert_eq!(sandbox.json(&format!("train data --out {out} --set updates=20"))["policy"], out);
+    }
+    assert_eq!(sandbox.read("a.safetensors"), sandbox.read("b.safetensors"));
+    sandbox.refuses("train data --out a.safetensors", &["already exists"]);
+    sandbox.json("train data --out c.safetensors --from a.safetensors --method iwr --set updates=5");
+    assert_eq!(sandbox.json("inspect c.safetensors")["checkpoints"][0]["updates"], 25);
+
+    let run = sandbox.json(&QUICK_RUN.replace("--demos 3", "--demos data"));
+    assert_eq!(run["rounds"][0]["collected"]["episodes"], 4);
+    assert_eq!(sandbox.json("inspect data")["episodes"], 4);
+}
+
+#[test]
+fn eval_says_how_episodes_failed_and_gates_on_success() {
+    let result = Sandbox::new()
+        .json_with_status("eval nut-assembly --policy random --episodes 3 --min-success 0.5", 1);
+    assert_eq!(result["successes"], 0);
+    assert_eq!(result["control_steps"], 1200);
+    assert_eq!(result["physics_faults"], 0);
+    assert_eq!(result["failed_stages"]["pick_nut"], 3);
+    assert_eq!(result["unmet_terms"]["on_peg"], 3);
+}
+
+#[test]
+fn compare_tells_the_expert_from_chance() {
+    let result = Sandbox::new().json("compare nut-assembly expert random --episodes 10");
+    assert_eq!(result["difference"], 1.0);
+    assert!(result["ci95"][0].as_f64().unwrap() > 0.5);
+}
+
+#[test]
+fn every_shipped_task_is_listed_checks_cleanly_and_has_a_policy_that_works() {
+    let sandbox = Sandbox::new();
+    let listed = sandbox.json("tasks");
+    for (task, listed) in shipped_tasks().zip(listed["tasks"].as_array().unwrap()) {
+        assert_eq!(listed["name"], task.name);
+        assert_eq!(sandbox.json(&format!("check {}", task.name))["warnings"], serde_json::json!([]));
+        sandbox.json(&format!("eval {} --policy pretrained --episodes 40 --min-success 0.8", task.name));
+    }
+}

@@ -1,0 +1,10 @@
+//! End-to-end tests. They share one binary, because each would otherwise link Burn again.
+
+mod bad_input;
+mod commands;
+mod episodes;
+mod expert;
+mod interruptions;
+mod near_misses;
+mod physics_limits;
+mod support;
