@@ -35,7 +35,7 @@ fn the_round_peg_is_the_wrong_one() {
 
 #[test]
 fn a_nut_balanced_on_top_of_the_peg_is_not_down() {
-    assert_times_out(with_nut_at(Pose::translation(0.216, 0.1, 0.96)), 0.0, &["down"]);
+    assert_times_out(with_nut_at(Pose::translation(0.2155, 0.1, 0.96)), 0.0, &["down"]);
 }
 
 #[test]

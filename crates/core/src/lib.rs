@@ -1,6 +1,7 @@
 //! What every part of Tutelage shares: actions, observations, the control step and task files.
 
 pub mod action;
+pub mod camera;
 pub mod episode;
 mod error;
 pub mod files;

@@ -1,18 +1,22 @@
 //! Scene files: a robot and the bodies around it.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use crate::{
     Error, Pose, Result,
+    camera::Camera,
     frame::{Frame, Symmetry, pose},
     robot::Robot,
-    shape::{ShapeEntry, Solid},
+    shape::{ShapeEntry, Solid, Visual},
     source::Source,
     toml_file::{self, within},
     unknown,
 };
 
+const GREY: [f32; 3] = [0.6; 3];
 const MAX_BODIES: usize = 200;
 const MAX_SOLIDS_PER_BODY: usize = 2000;
 /// `f32` resolves a tight fit only this close to the origin.
@@ -23,6 +27,7 @@ pub struct Scene {
     pub source: Source,
     pub robot: Robot,
     pub bodies: Vec<Body>,
+    pub cameras: IndexMap<String, Camera>,
 }
 
 #[derive(Debug)]
@@ -33,6 +38,7 @@ pub struct Body {
     pub mass_kg: Option<f32>,
     pub friction: f32,
     pub solids: Vec<Solid>,
+    pub visuals: Vec<Visual>,
     frames: IndexMap<String, FrameEntry>,
 }
 
@@ -41,6 +47,8 @@ pub struct Body {
 struct SceneFile {
     robot: RobotEntry,
     bodies: IndexMap<String, BodyEntry>,
+    #[serde(default)]
+    cameras: IndexMap<String, Camera>,
 }
 
 #[derive(Deserialize)]
@@ -58,6 +66,7 @@ struct BodyEntry {
     rpy_deg: [f32; 3],
     mass_kg: Option<f32>,
     friction: Option<f32>,
+    colour: Option<[f32; 3]>,
     shapes: Vec<ShapeEntry>,
     #[serde(default)]
     frames: IndexMap<String, FrameEntry>,
@@ -85,9 +94,12 @@ impl Scene {
             .and_then(|()| Robot::shipped(&file.robot.model, pose(file.robot.at, [0.0; 3])))
             .map_err(|problem| at("robot", problem))?;
         let bodies = file.bodies.into_iter().map(|(name, entry)| {
-            Body::new(&name, entry).map_err(|problem| at(&format!("bodies.{name}"), problem))
+            Body::new(&name, entry, &source.folder).map_err(|problem| at(&format!("bodies.{name}"), problem))
         });
-        Ok(Self { robot, bodies: bodies.collect::<Result<_>>()?, source })
+        for (name, camera) in &file.cameras {
+            camera.check().map_err(|problem| at(&format!("cameras.{name}"), problem))?;
+        }
+        Ok(Self { robot, bodies: bodies.collect::<Result<_>>()?, cameras: file.cameras, source })
     }
 
     /// Tells a scene file from a task file.
@@ -138,7 +150,7 @@ impl Scene {
 }
 
 impl Body {
-    fn new(name: &str, entry: BodyEntry) -> Result<Self, String> {
+    fn new(name: &str, entry: BodyEntry, folder: &Path) -> Result<Self, String> {
         if name == crate::recipe::TOOL || name.contains('.') {
             return Err("choose a name that has no dot and is not \"tool\"".into());
         }
@@ -152,9 +164,16 @@ impl Body {
             check_position(&format!("frames.{name}.at"), &frame.at)?;
             within(&format!("frames.{name}.turns"), frame.turns.unwrap_or(1), 1, 3600)?;
         }
-        let mut solids = Vec::new();
+        let (mut solids, mut visuals) = (Vec::new(), Vec::new());
         for (i, shape) in entry.shapes.iter().enumerate() {
-            solids.extend(shape.solids().map_err(|problem| format!("shapes[{i}]: {problem}"))?);
+            let visual = Visual {
+                solids: shape.solids().map_err(|problem| format!("shapes[{i}]: {problem}"))?,
+                colour: shape.colour.or(entry.colour).unwrap_or(GREY),
+                label: shape.label.as_ref().map(|label| folder.join(label)),
+            };
+            visual.colour.iter().try_for_each(|&channel| within("colour", channel, 0.0, 1.0))?;
+            solids.extend(visual.solids.iter().cloned());
+            visuals.push(visual);
             within("the number of convex pieces", solids.len(), 1, MAX_SOLIDS_PER_BODY)?;
         }
         if solids.is_empty() {
@@ -169,6 +188,7 @@ impl Body {
             mass_kg: entry.mass_kg,
             friction,
             solids,
+            visuals,
             frames: entry.frames,
         })
     }

@@ -1,6 +1,6 @@
 //! The shapes of a scene file, broken into the convex solids that physics needs.
 
-use std::f32::consts::FRAC_PI_2;
+use std::{f32::consts::FRAC_PI_2, path::PathBuf};
 
 use bevy::math::{Quat, Vec3};
 use parry3d::{query, shape::SharedShape};
@@ -35,6 +35,16 @@ impl Solid {
     }
 }
 
+/// One entry of a body's `shapes`, as a camera sees it.
+#[derive(Clone, Debug)]
+pub struct Visual {
+    pub solids: Vec<Solid>,
+    /// Red, green and blue from 0 to 1.
+    pub colour: [f32; 3],
+    /// An image that goes round a cylinder's side, or on each face of a box.
+    pub label: Option<PathBuf>,
+}
+
 /// Whether two posed sets of solids come within `gap_m` of each other.
 pub fn within_gap(first: (Pose, &[Solid]), second: (Pose, &[Solid]), gap_m: f32) -> bool {
     first.1.iter().any(|a| {
@@ -61,6 +71,8 @@ pub(crate) struct ShapeEntry {
     #[serde(rename = "box")]
     cuboid: Option<[f32; 3]>,
     cylinder: Option<Cylinder>,
+    pub colour: Option<[f32; 3]>,
+    pub label: Option<PathBuf>,
     #[serde(default)]
     at: [f32; 3],
     #[serde(default)]

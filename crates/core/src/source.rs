@@ -25,6 +25,9 @@ pub struct Source {
     /// A shipped name, or the path as the user gave it.
     pub name: String,
     pub text: String,
+    /// What paths inside the text are relative to. Empty for a shipped file.
+    #[serde(default)]
+    pub folder: PathBuf,
 }
 
 impl Kind {
@@ -48,7 +51,7 @@ impl Kind {
     pub fn shipped(self, name: &str) -> Result<Source, String> {
         let lowered = name.to_lowercase();
         match self.shipped_text(&format!("{lowered}.toml")) {
-            Some(text) => Ok(Source { name: lowered, text: text.into() }),
+            Some(text) => Ok(Source { name: lowered, text: text.into(), folder: PathBuf::new() }),
             None => Err(unknown(self.shipped_files().0, name, self.shipped_names())),
         }
     }
@@ -68,12 +71,9 @@ impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let text = String::from_utf8(files::read(path, MAX_TEXT_MEGABYTES)?)
             .map_err(|_| Error::input(path.display(), "not UTF-8 text; save it as UTF-8"))?;
-        Ok(Self { name: path.display().to_string(), text })
-    }
-
-    /// The folder that paths inside this text are relative to.
-    pub fn folder(&self) -> PathBuf {
-        Path::new(&self.name).parent().unwrap_or(Path::new("")).into()
+        let absolute = std::path::absolute(path).map_err(|cause| Error::reading(path, cause))?;
+        let folder = absolute.parent().unwrap_or(&absolute).to_string_lossy().into_owned().into();
+        Ok(Self { name: path.display().to_string(), text, folder })
     }
 
     pub fn stem(&self) -> String {

@@ -37,6 +37,12 @@ pub struct Task {
     pub success: IndexMap<String, Term>,
     pub jobs: Vec<Job>,
     pub recipe: Recipe,
+    /// The side of each sensor camera's square image.
+    pub image_px: usize,
+    /// Whether each episode draws its own lighting and tints.
+    pub randomise_look: bool,
+    /// The `env_name` of robomimic files that hold this task.
+    pub robosuite_name: Option<String>,
 }
 
 /// Everything needed to build a task again. Episodes carry it, so they outlive the files.
@@ -68,6 +74,10 @@ struct TaskFile {
     #[serde(default)]
     action: ActionSpace,
     observe: Vec<Frame>,
+    image_px: Option<usize>,
+    #[serde(default)]
+    randomise_look: bool,
+    robosuite_name: Option<String>,
     #[serde(default)]
     start: IndexMap<String, StartRange>,
     success: IndexMap<String, Term>,
@@ -84,7 +94,7 @@ impl Task {
 
     pub fn parse(source: Source) -> Result<Self> {
         let file: TaskFile = toml_file::parse(&source)?;
-        let scene = Kind::Scene.open(&file.scene, &source.folder());
+        let scene = Kind::Scene.open(&file.scene, &source.folder);
         let scene = scene.map_err(|error| Error::input(&source.name, format_args!("scene: {error}")))?;
         Self::assemble(source, file, scene)
     }
@@ -133,6 +143,8 @@ impl Task {
 
 impl TaskFile {
     fn resolve(mut self, source: Source, scene: Scene) -> Result<Task, String> {
+        let image_px = self.image_px.unwrap_or(84);
+        within("image_px", image_px, 8, 2048)?;
         within("horizon", self.horizon, 1, MAX_HORIZON)?;
         within("the number of success terms", self.success.len(), 1, 100)?;
         within("the number of observed frames", self.observe.len(), 1, 100)?;
@@ -157,6 +169,9 @@ impl TaskFile {
             jobs: self.expert.into_jobs(&scene, &self.success)?,
             success: self.success,
             recipe: self.recipe,
+            image_px,
+            randomise_look: self.randomise_look,
+            robosuite_name: self.robosuite_name,
             source,
             scene,
         };

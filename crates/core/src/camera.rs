@@ -1,0 +1,33 @@
+//! Sensor cameras as a scene file places them.
+
+use bevy::math::Quat;
+use serde::Deserialize;
+
+use crate::{Pose, scene::check_position, state::SceneState, toml_file::within};
+
+/// It looks along its own -z with +y up, as in MuJoCo.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Camera {
+    at: [f32; 3],
+    quat_wxyz: [f32; 4],
+    /// The vertical field of view.
+    pub fovy_deg: f32,
+    /// Whether the pose is in the tool's frame rather than the world's.
+    #[serde(default)]
+    pub on_tool: bool,
+}
+
+impl Camera {
+    pub(crate) fn check(&self) -> Result<(), String> {
+        check_position("at", &self.at)?;
+        within("the length of quat_wxyz", Quat::from_array(self.quat_wxyz).length(), 0.9, 1.1)?;
+        within("fovy_deg", self.fovy_deg, 1.0, 150.0)
+    }
+
+    pub fn in_world(&self, state: &SceneState) -> Pose {
+        let [w, x, y, z] = self.quat_wxyz;
+        let pose = Pose::from_parts(self.at.into(), Quat::from_xyzw(x, y, z, w).normalize());
+        if self.on_tool { state.tool * pose } else { pose }
+    }
+}
