@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 pub const TRANSLATION_SCALE_M: f32 = 0.05;
 /// The goal's turn from the measured tool at a rotation value of 1.
 pub const ROTATION_SCALE_RAD: f32 = 0.5;
+pub const YAW_SCALE_RAD: f32 = 1.0;
 pub const GRIPPER_OPEN: f32 = -1.0;
 pub const GRIPPER_CLOSE: f32 = 1.0;
 
@@ -15,6 +16,8 @@ pub const GRIPPER_CLOSE: f32 = 1.0;
 pub enum Action {
     /// robosuite's OSC_POSE: translation and axis-angle rotation in world axes.
     Pose([f32; 7]),
+    /// Sirius's real-robot controller: translation and yaw, with the tool pointing straight down.
+    Yaw([f32; 5]),
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -22,12 +25,14 @@ pub enum Action {
 pub enum ActionSpace {
     #[default]
     Pose,
+    Yaw,
 }
 
 impl ActionSpace {
     pub fn size(self) -> usize {
         match self {
             Self::Pose => 7,
+            Self::Yaw => 5,
         }
     }
 
@@ -36,6 +41,7 @@ impl ActionSpace {
         let clipped = |i| Some(value(i)).filter(|v| !v.is_nan()).map_or(0.0, |v| v.clamp(-1.0, 1.0));
         match self {
             Self::Pose => Action::Pose(std::array::from_fn(clipped)),
+            Self::Yaw => Action::Yaw(std::array::from_fn(clipped)),
         }
     }
 
@@ -46,6 +52,9 @@ impl ActionSpace {
             Self::Pose => {
                 let turn = rotation_rad / ROTATION_SCALE_RAD;
                 self.action(|i| [shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, gripper][i])
+            }
+            Self::Yaw => {
+                self.action(|i| [shift.x, shift.y, shift.z, rotation_rad.z / YAW_SCALE_RAD, gripper][i])
             }
         }
     }
@@ -60,6 +69,7 @@ impl Action {
     pub fn values(&self) -> &[f32] {
         match self {
             Self::Pose(values) => values,
+            Self::Yaw(values) => values,
         }
     }
 

@@ -35,21 +35,34 @@ pub struct Symmetry {
     pub turns: u32,
     /// Whether it is the same upside down, turned about x.
     pub flips: bool,
+    /// A lean about y, given after any flip and before any turn, so that either side up leans alike.
+    pub tilt_rad: f32,
 }
 
 impl Default for Symmetry {
     fn default() -> Self {
-        Self { turns: 1, flips: false }
+        Self { turns: 1, flips: false, tilt_rad: 0.0 }
     }
 }
 
 impl Symmetry {
+    /// `rotation` with the side up whose z is nearer to `up`, and leaning as stated.
+    pub fn facing(self, rotation: Quat, up: Vec3) -> Quat {
+        let tilt = Quat::from_rotation_y(self.tilt_rad);
+        let (plain, flipped) = (rotation * tilt, rotation * HALF_TURN_ABOUT_X * tilt);
+        if self.flips && (flipped * Vec3::Z).dot(up) > (plain * Vec3::Z).dot(up) { flipped } else { plain }
+    }
+
     /// The equivalent of `rotation` that is nearest to `other`.
     pub fn nearest(self, rotation: Quat, other: Quat) -> Quat {
-        let upside_down = self.flips && (rotation * Vec3::Z).dot(other * Vec3::Z) < 0.0;
-        let rotation = if upside_down { rotation * HALF_TURN_ABOUT_X } else { rotation };
+        let rotation = self.facing(rotation, other * Vec3::Z);
         let pitch = TAU / self.turns as f32;
         rotation * Quat::from_rotation_z((twist_between(rotation, other) / pitch).round() * pitch)
+    }
+
+    /// Whether it has so many positions that turning to one is never worth a thought.
+    pub fn is_round(self) -> bool {
+        self.turns > 8
     }
 }
 
@@ -99,7 +112,7 @@ mod tests {
         fn no_equivalent_is_nearer_than_the_nearest(
             own in rotation(), other in rotation(), turns in 1u32..9
         ) {
-            let best = Symmetry { turns, flips: false }.nearest(own, other).angle_between(other);
+            let best = Symmetry { turns, ..Symmetry::default() }.nearest(own, other).angle_between(other);
             for i in 0..turns {
                 let equivalent = own * Quat::from_rotation_z(i as f32 * TAU / turns as f32);
                 prop_assert!(best <= equivalent.angle_between(other) + 2e-3);

@@ -1,7 +1,7 @@
 //! What a policy sees, under robomimic's names and in robosuite 1.5's conventions.
 //!
 //! Quaternions are x, y, z, w. `object` has 14 values for each observed frame: its position and
-//! quaternion relative to the tool, then its position and quaternion in the world.
+//! quaternion relative to the tool, then its position and quaternion in the world. The task's flags follow.
 
 use std::fmt;
 
@@ -44,6 +44,7 @@ impl Observation {
             push_pose(with_sign(relative, relative.rotation.w));
             push_pose(pose);
         }
+        values.extend(task.flags.iter().map(|terms| f32::from(task.all_hold(terms, state))));
         values.extend([state.fingers_m[0], -state.fingers_m[1]]);
         values.extend([state.finger_speeds_m_s[0], -state.finger_speeds_m_s[1]]);
         values.extend(&state.joints_rad);
@@ -68,7 +69,7 @@ impl Layout {
         let keys = [
             ("robot0_eef_pos", 3),
             ("robot0_eef_quat", 4),
-            ("object", OBJECT_BLOCK * task.observed.len()),
+            ("object", OBJECT_BLOCK * task.observed.len() + task.flags.len()),
             ("robot0_gripper_qpos", 2),
             ("robot0_gripper_qvel", 2),
             ("robot0_joint_pos", joints),

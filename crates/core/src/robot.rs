@@ -7,7 +7,7 @@ use parry3d::shape::SharedShape;
 use serde::Deserialize;
 use urdf_rs::{Geometry, JointType};
 
-use crate::{Pose, frame, shape::Solid, source::Kind, state::SceneState, toml_file};
+use crate::{Pose, frame, solid::Solid, source::Kind, state::SceneState, toml_file};
 
 #[derive(Debug)]
 pub struct Robot {

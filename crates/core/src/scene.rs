@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use bevy::math::Vec3;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -10,7 +11,8 @@ use crate::{
     camera::Camera,
     frame::{Frame, Symmetry, pose},
     robot::Robot,
-    shape::{ShapeEntry, Solid, Visual},
+    shape::{ShapeEntry, Visual},
+    solid::Solid,
     source::Source,
     toml_file::{self, within},
     unknown,
@@ -37,9 +39,19 @@ pub struct Body {
     /// A body without mass is fixed in the world.
     pub mass_kg: Option<f32>,
     pub friction: f32,
+    pub slide: Option<Slide>,
     pub solids: Vec<Solid>,
     pub visuals: Vec<Visual>,
     frames: IndexMap<String, FrameEntry>,
+}
+
+/// Runners that let a body move only along one world axis, from its scene pose up to `travel_m`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Slide {
+    pub axis: [f32; 3],
+    pub travel_m: f32,
+    pub damping_n_s_m: f32,
 }
 
 #[derive(Deserialize)]
@@ -66,6 +78,7 @@ struct BodyEntry {
     rpy_deg: [f32; 3],
     mass_kg: Option<f32>,
     friction: Option<f32>,
+    slide: Option<Slide>,
     colour: Option<[f32; 3]>,
     shapes: Vec<ShapeEntry>,
     #[serde(default)]
@@ -79,6 +92,7 @@ struct FrameEntry {
     rpy_deg: [f32; 3],
     turns: Option<u32>,
     flips: bool,
+    tilt_deg: f32,
 }
 
 pub(crate) fn check_position(name: &str, at: &[f32]) -> Result<(), String> {
@@ -130,7 +144,11 @@ impl Scene {
             name: name.into(),
             body,
             body_from_frame: pose(entry.at, entry.rpy_deg),
-            symmetry: Symmetry { turns: entry.turns.unwrap_or(1), flips: entry.flips },
+            symmetry: Symmetry {
+                turns: entry.turns.unwrap_or(1),
+                flips: entry.flips,
+                tilt_rad: entry.tilt_deg.to_radians(),
+            },
         })
     }
 
@@ -158,6 +176,12 @@ impl Body {
         if let Some(mass_kg) = entry.mass_kg {
             within("mass_kg", mass_kg, 0.001, 1000.0)?;
         }
+        if let Some(slide) = &entry.slide {
+            entry.mass_kg.ok_or("a body that slides needs a mass_kg")?;
+            within("the length of slide.axis", Vec3::from(slide.axis).length(), 0.999, 1.001)?;
+            within("slide.travel_m", slide.travel_m, 0.001, MAX_COORDINATE_M)?;
+            within("slide.damping_n_s_m", slide.damping_n_s_m, 0.0, 1e4)?;
+        }
         let friction = entry.friction.unwrap_or(1.0);
         within("friction", friction, 0.0, 10.0)?;
         for (name, frame) in &entry.frames {
@@ -167,7 +191,7 @@ impl Body {
         let (mut solids, mut visuals) = (Vec::new(), Vec::new());
         for (i, shape) in entry.shapes.iter().enumerate() {
             let visual = Visual {
-                solids: shape.solids().map_err(|problem| format!("shapes[{i}]: {problem}"))?,
+                solids: shape.solids(folder).map_err(|problem| format!("shapes[{i}]: {problem}"))?,
                 colour: shape.colour.or(entry.colour).unwrap_or(GREY),
                 label: shape.label.as_ref().map(|label| folder.join(label)),
             };
@@ -187,6 +211,7 @@ impl Body {
             pose: pose(entry.at, entry.rpy_deg),
             mass_kg: entry.mass_kg,
             friction,
+            slide: entry.slide,
             solids,
             visuals,
             frames: entry.frames,

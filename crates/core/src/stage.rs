@@ -6,9 +6,8 @@ use serde::Deserialize;
 use crate::{
     frame::Frame,
     scene::Scene,
-    term::Term,
+    term::check_names,
     toml_file::{length, within},
-    unknown,
 };
 
 #[derive(Debug, Deserialize)]
@@ -16,6 +15,7 @@ use crate::{
 enum Stage {
     Grasp(Grasp),
     Insert(Insert),
+    Slide(Slide),
     Release(Release),
 }
 
@@ -33,6 +33,9 @@ pub struct Grasp {
     /// How far along the frame's x axis the grasp varies, either way.
     #[serde(default)]
     pub spread_m: f32,
+    /// How much higher than usual the tool travels on its way there, to pass over tall things.
+    #[serde(default)]
+    pub over_m: f32,
 }
 
 /// Brings the held part's `frame` down the z axis of `onto` until the two meet.
@@ -47,12 +50,39 @@ pub struct Insert {
     /// How well it must be lined up before it goes in.
     #[serde(deserialize_with = "length")]
     pub tolerance_m: f32,
+    /// Whether to turn the part as it goes in, which is how teeth find their mesh.
+    #[serde(default)]
+    pub twist: bool,
+    /// How much higher than usual the part travels on its way there.
+    #[serde(default)]
+    pub over_m: f32,
+}
+
+/// Pulls or pushes a part on runners along the z axis of `to`, until `frame` meets it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Slide {
+    frame: Frame,
+    to: Frame,
+}
+
+impl Stage {
+    /// A part on runners is always lined up, and always past the mouth.
+    fn into_insert(self) -> Option<Insert> {
+        match self {
+            Self::Insert(insert) => Some(insert),
+            Self::Slide(Slide { frame, to }) => {
+                Some(Insert { frame, onto: to, depth_m: 10.0, tolerance_m: 0.004, twist: false, over_m: 0.0 })
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
-    /// The success terms that show the part to be in place.
+    /// The terms that show the part to be in place.
     pub when: Vec<String>,
 }
 
@@ -69,21 +99,23 @@ pub struct Job {
 pub(crate) struct Stages(IndexMap<String, Stage>);
 
 impl Stages {
-    pub(crate) fn into_jobs(self, scene: &Scene, terms: &IndexMap<String, Term>) -> Result<Vec<Job>, String> {
+    pub(crate) fn into_jobs(self, scene: &Scene, terms: &[&String]) -> Result<Vec<Job>, String> {
         let mut jobs = Vec::new();
         let mut stages = self.0.into_iter();
         while let Some((first, stage)) = stages.next() {
-            let (
-                Stage::Grasp(grasp),
-                Some((second, Stage::Insert(insert))),
-                Some((third, Stage::Release(release))),
-            ) = (stage, stages.next(), stages.next())
+            let (Stage::Grasp(grasp), Some((second, Some(insert))), Some((third, Stage::Release(release)))) =
+                (stage, stages.next().map(|(name, stage)| (name, stage.into_insert())), stages.next())
             else {
-                return Err(format!("expert.{first}: stages come in threes: grasp, insert, release"));
+                return Err(format!(
+                    "expert.{first}: stages come in threes: grasp, insert or slide, release"
+                ));
             };
             let mut job = Job { stage_names: [first, second, third], grasp, insert, release };
-            let results =
-                [job.grasp.resolve(scene), job.insert.resolve(scene, &job.grasp), job.release.check(terms)];
+            let results = [
+                job.grasp.resolve(scene),
+                job.insert.resolve(scene, &job.grasp),
+                check_names(&job.release.when, terms),
+            ];
             for (name, result) in job.stage_names.iter().zip(results) {
                 result.map_err(|problem| format!("expert.{name}: {problem}"))?;
             }
@@ -103,6 +135,7 @@ impl Grasp {
         let widest_m = scene.robot.fingers.iter().map(|finger| finger.limits[1]).sum::<f32>();
         within("width_m", self.width_m, 0.005, widest_m - 0.01)?;
         within("lift_m", self.lift_m, 0.0, 0.02)?;
+        within("over_m", self.over_m, 0.0, 0.5)?;
         within("spread_m", self.spread_m, 0.0, 0.01)
     }
 }
@@ -111,6 +144,7 @@ impl Insert {
     fn resolve(&mut self, scene: &Scene, grasp: &Grasp) -> Result<(), String> {
         scene.resolve(&mut self.frame)?;
         scene.resolve(&mut self.onto)?;
+        within("over_m", self.over_m, 0.0, 0.5)?;
         if self.frame.body != grasp.frame.body {
             let held = &scene.bodies[grasp.frame.body].name;
             return Err(format!(
@@ -119,17 +153,5 @@ impl Insert {
             ));
         }
         Ok(())
-    }
-}
-
-impl Release {
-    fn check(&self, terms: &IndexMap<String, Term>) -> Result<(), String> {
-        if self.when.is_empty() {
-            return Err("when is empty; name the terms that show the part to be in place".into());
-        }
-        match self.when.iter().find(|name| !terms.contains_key(*name)) {
-            Some(name) => Err(unknown("term", name, terms.keys())),
-            None => Ok(()),
-        }
     }
 }

@@ -14,9 +14,9 @@ use crate::{
     scene::Scene,
     source::{Kind, Source},
     stage::{Job, Stages},
-    start::StartRange,
+    start::{Start, StartRange},
     state::SceneState,
-    term::Term,
+    term::{Term, check_names},
     toml_file::{self, within},
 };
 
@@ -34,7 +34,11 @@ pub struct Task {
     /// The frames whose poses make up the `object` observation.
     pub observed: Vec<Frame>,
     pub start_ranges: Vec<(usize, StartRange)>,
+    /// Each is a 0 or 1 at the end of the `object` observation: whether all of these terms hold.
+    pub flags: Vec<Vec<String>>,
     pub success: IndexMap<String, Term>,
+    /// Terms for stages and flags that are no part of success.
+    conditions: IndexMap<String, Term>,
     pub jobs: Vec<Job>,
     pub recipe: Recipe,
     /// The side of each sensor camera's square image.
@@ -81,6 +85,10 @@ struct TaskFile {
     #[serde(default)]
     start: IndexMap<String, StartRange>,
     success: IndexMap<String, Term>,
+    #[serde(default)]
+    conditions: IndexMap<String, Term>,
+    #[serde(default)]
+    flags: Vec<Vec<String>>,
     expert: Stages,
     #[serde(default)]
     recipe: Recipe,
@@ -132,8 +140,10 @@ impl Task {
         Ok(())
     }
 
-    pub fn holds(&self, term: &str, state: &SceneState) -> bool {
-        self.success[term].holds(&self.scene, state)
+    pub fn all_hold(&self, terms: &[String], state: &SceneState) -> bool {
+        terms.iter().all(|name| {
+            self.success.get(name).unwrap_or_else(|| &self.conditions[name]).holds(&self.scene, state)
+        })
     }
 
     pub fn unmet_terms<'a>(&'a self, state: &'a SceneState) -> impl Iterator<Item = &'a String> {
@@ -154,8 +164,25 @@ impl TaskFile {
         for (name, term) in &mut self.success {
             term.resolve(&scene).map_err(|problem| format!("success.{name}: {problem}"))?;
         }
+        for (name, term) in &mut self.conditions {
+            let unique = if self.success.contains_key(name) {
+                Err("success has a term of this name; rename one".into())
+            } else {
+                Ok(())
+            };
+            unique
+                .and_then(|()| term.resolve(&scene))
+                .map_err(|problem| format!("conditions.{name}: {problem}"))?;
+        }
+        let terms: Vec<_> = self.success.keys().chain(self.conditions.keys()).collect();
+        for flag in &self.flags {
+            check_names(flag, &terms).map_err(|problem| format!("flags: {problem}"))?;
+        }
         let start_ranges = self.start.into_iter().map(|(name, range)| {
-            let body = scene.body_index(&name).and_then(|body| scene.require_movable(body).map(|()| body));
+            let body = scene.body_index(&name).and_then(|body| match scene.bodies[body].slide {
+                Some(_) => Err(format!("{name} is on runners, so it starts where the scene puts it")),
+                None => scene.require_movable(body).map(|()| body),
+            });
             let checked = range.check().and(body).map_err(|problem| format!("start.{name}: {problem}"));
             checked.map(|body| (body, range))
         });
@@ -166,8 +193,10 @@ impl TaskFile {
             action_space: self.action,
             observed: self.observe,
             start_ranges: start_ranges.collect::<Result<_, _>>()?,
-            jobs: self.expert.into_jobs(&scene, &self.success)?,
+            jobs: self.expert.into_jobs(&scene, &terms)?,
             success: self.success,
+            conditions: self.conditions,
+            flags: self.flags,
             recipe: self.recipe,
             image_px,
             randomise_look: self.randomise_look,
@@ -177,6 +206,7 @@ impl TaskFile {
         };
         let recipe = task.recipe.check().and_then(|()| task.check_relations());
         recipe.map_err(|problem| format!("recipe: {problem}"))?;
+        Start::check_room(&task)?;
         Ok(task)
     }
 }

@@ -119,7 +119,9 @@ impl Features {
         Sizes {
             measures: inputs.measures.len(),
             directions: inputs.directions.len() / layout.action.size(),
-            free: 3 + self.relations.len(),
+            free: 3
+                + self.relations.len()
+                + self.relations.iter().filter(|[from, _]| from.symmetry.is_round()).count(),
         }
     }
 
@@ -158,6 +160,8 @@ impl Features {
             }
             measures.extend(ANGLE_SCALES_RAD.map(|scale| squash(wrist_turn.length(), scale)));
             free.push(shift(axis));
+            // A round part has no heading to correct, but may need twisting to go in.
+            free.extend(from_anchor.symmetry.is_round().then(|| rotate(axis * 0.2)));
             corrective.extend(
                 [
                     axis * squash(along, 0.03),

@@ -1,5 +1,7 @@
 //! The scripted expert: the motion that the present stage calls for. It keeps no state of its own.
 
+use std::ops::Range;
+
 use bevy::math::Vec3;
 use tutelage_core::{
     action::{GRIPPER_CLOSE, GRIPPER_OPEN},
@@ -7,22 +9,25 @@ use tutelage_core::{
     task::Task,
 };
 
-use crate::progress::{Approach, Phase, Progress, around_the_part};
+use crate::progress::{Approach, Phase, Progress, WIDTH_SLACK_M, around_the_part};
 
 /// The tool waits this far outside the mouth while it lines up.
 const HOVER_M: f32 = 0.018;
 /// Seen from its goal, the tool stays above a cone of this slope, up to a ceiling.
 const CONE_SLOPE: f32 = 0.6;
+const LANDING_GAIN: f32 = 0.85;
+const SWEEP_M: f32 = 0.06;
+const STEEP_SLOPE: f32 = 2.0;
 const REACH_CEILING_M: f32 = 0.12;
 const CARRY_CEILING_M: f32 = 0.02;
-/// The fingers close within this distance of the grasp, and carry on closing within twice that.
-const CLOSE_WITHIN_M: f32 = 0.005;
-/// Aiming this far past the goal makes the tool arrive rather than creep up on it.
-const OVERSHOOT_M: f32 = 0.001;
+/// The fingers start to close within this range of the grasp, and carry on within twice that.
+const CLOSE_WITHIN_M: Range<f32> = -0.0015..0.004;
+const SHUTTING_M_S: f32 = 0.005;
 /// The goal is set this many times the error away. The arm covers about a quarter of it in a step.
 const STEERING_GAIN: f32 = 1.9;
 /// Low, because this controller turns a correction of tilt into a sideways push.
 const TURNING_GAIN: f32 = 0.9;
+const TWIST_RAD: f32 = 0.06;
 const DESCENT_M: f32 = 0.035;
 
 /// Where the expert wants the tool, relative to where it is.
@@ -41,16 +46,30 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
         Phase::Grasp => {
             let approach = Approach::to_grasp(job, grasp_shift * job.grasp.spread_m, task, state);
             let room_m = state.finger_width_m() - job.grasp.width_m;
-            let reach_m = if state.closing { 2.0 * CLOSE_WITHIN_M } else { CLOSE_WITHIN_M };
-            let close = approach.engaged() && approach.along_m < reach_m && room_m > -0.004;
+            let close = approach.engaged()
+                && if state.closing {
+                    // Fingers that stop at the wrong width have caught the wrong thing.
+                    let shutting = state.finger_speeds_m_s[0] < -SHUTTING_M_S || room_m.abs() < WIDTH_SLACK_M;
+                    shutting && approach.along_m < 2.0 * CLOSE_WITHIN_M.end && room_m > -WIDTH_SLACK_M
+                } else {
+                    CLOSE_WITHIN_M.contains(&approach.along_m)
+                        && state.finger_speeds_m_s[0].abs() < SHUTTING_M_S
+                };
             // Fingers that are too narrow would land on the part.
-            let wait = !close && room_m < 0.012 && !(approach.engaged() && room_m > -0.004);
+            let wait = !close && room_m < 0.012 && !(approach.engaged() && room_m > -WIDTH_SLACK_M);
             Intent {
                 gripper: if close { GRIPPER_CLOSE } else { GRIPPER_OPEN },
-                ..follow(&approach, state, REACH_CEILING_M, wait)
+                ..follow(&approach, state, REACH_CEILING_M, job.grasp.over_m, wait)
             }
         }
-        Phase::Insert => follow(&progress.approach, state, CARRY_CEILING_M, false),
+        Phase::Insert => {
+            let approach = &progress.approach;
+            let mut intent = follow(approach, state, CARRY_CEILING_M, job.insert.over_m, false);
+            if job.insert.twist && approach.engaged() {
+                intent.turn_rad += approach.axis * TWIST_RAD;
+            }
+            intent
+        }
         Phase::Release => {
             let clear = state.finger_width_m() > job.grasp.width_m + 0.01;
             let back = clear && around_the_part(job, state);
@@ -65,11 +84,11 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
 }
 
 /// Rises clear, crosses to the line, and comes down it once lined up.
-fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, wait: bool) -> Intent {
+fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, over_m: f32, wait: bool) -> Intent {
     let to_goal = approach.goal.translation - state.tool.translation;
-    let down_m = OVERSHOOT_M - to_goal.dot(approach.axis);
+    let down_m = -to_goal.dot(approach.axis);
     let sideways = to_goal.reject_from_normalized(approach.axis) * STEERING_GAIN;
-    let descend = |most_m: f32| sideways - approach.axis * down_m.min(most_m);
+    let descend = |most_m: f32| sideways - approach.axis * (down_m * LANDING_GAIN).min(most_m);
     let intent = |shift_m, turn: Vec3| Intent {
         shift_m,
         turn_rad: turn * TURNING_GAIN,
@@ -84,20 +103,32 @@ fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, wait: bool) -
 
     let to_hover = to_goal + approach.axis * (approach.depth_m + HOVER_M);
     let distance_m = to_hover.truncate().length();
-    let rise_m = to_hover.z + (CONE_SLOPE * (distance_m - 0.02)).clamp(0.0, ceiling_m);
+    // A part that has yet to turn sweeps a wide circle, so it counts as further away.
+    let away_m = distance_m + SWEEP_M * approach.turn.length().min(1.0);
+    let cone_m = |slope: f32, ceiling_m: f32| (slope * (away_m - 0.02)).clamp(0.0, ceiling_m);
+    let rise_m = to_hover.z + cone_m(CONE_SLOPE, ceiling_m).max(cone_m(STEEP_SLOPE, over_m));
     // Far from the goal the tool may set off while it is still climbing; near it, it may not.
     let allowed_m = HOVER_M + 0.4 * (distance_m - 0.1).max(0.0);
     let clear = 1.0 - smoothstep(allowed_m - 0.008, allowed_m + 0.02, to_hover.z);
+    let clear = if over_m > 0.0 {
+        1.0 - smoothstep(HOVER_M, HOVER_M + 0.03, to_hover.z + cone_m(STEEP_SLOPE, over_m))
+    } else {
+        clear
+    };
     let hover = (to_hover.truncate().clamp_length_max(0.05) * clear).extend(rise_m.clamp(-0.05, 0.05))
         * STEERING_GAIN;
     // Low down, the part could sweep the table and the wrist is close to folding through itself.
     let high_enough = 1.0 - smoothstep(HOVER_M, HOVER_M + 0.03, to_hover.z);
 
+    // With the wrist nearly straight, a brisk turn saturates its motors and throws the arm about.
+    let wrist_bend = state.joints_rad[state.joints_rad.len() - 2].sin().abs();
+    let most_turn_rad = 0.2 + 0.4 * smoothstep(0.15, 0.6, wrist_bend);
+
     let lined_up = if wait { 0.0 } else { 1.0 - smoothstep(0.6, 1.4, approach.misalignment()) };
     let entering_m = (4.0 * approach.tolerance_m).max(approach.along_m - approach.depth_m).min(DESCENT_M);
     intent(
         hover.lerp(descend(entering_m), lined_up),
-        approach.turn.clamp_length_max(0.6) * high_enough.max(lined_up),
+        approach.turn.clamp_length_max(most_turn_rad) * high_enough.min(clear).max(lined_up),
     )
 }
 

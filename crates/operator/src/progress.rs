@@ -1,8 +1,9 @@
 //! How far along a task is, read from the present state alone, as an onlooker would read it.
 
-use bevy::math::Vec3;
+use bevy::math::{Quat, Vec3};
 use tutelage_core::{
     Pose,
+    action::ActionSpace,
     frame::Symmetry,
     stage::Job,
     state::{HALF_TURN_ABOUT_X, SceneState},
@@ -12,7 +13,7 @@ use tutelage_core::{
 use crate::wrist::{Turn, easiest_goal};
 
 /// The fingers hold a part when they are this near its width, at rest, and this near its frame.
-const WIDTH_SLACK_M: f32 = 0.004;
+pub(crate) const WIDTH_SLACK_M: f32 = 0.004;
 const SETTLED_FINGER_M_S: f32 = 0.02;
 const GRIP_RADIUS_M: f32 = 0.022;
 const GRIP_SKEW_RAD: f32 = 0.6;
@@ -40,6 +41,8 @@ pub(crate) struct Approach {
     /// Points back along the line.
     pub axis: Vec3,
     pub turn: Vec3,
+    /// The angle to the nearest of the goal's equivalents, whether or not the wrist can get there.
+    skew_rad: f32,
     /// How far up the line the guided frame is, and how far to its side.
     pub along_m: f32,
     pub across_m: f32,
@@ -56,20 +59,31 @@ pub struct Progress {
 impl Approach {
     fn new(
         target: Pose,
-        symmetry: Symmetry,
+        turns: u32,
         tool_from_frame: Pose,
         [depth_m, tolerance_m]: [f32; 2],
         task: &Task,
         state: &SceneState,
     ) -> Self {
         let robot = &task.scene.robot;
-        let goal = easiest_goal(target, symmetry, tool_from_frame, robot, state);
+        let mut goal = easiest_goal(target, turns, tool_from_frame, robot, state);
+        let mut turn = Turn::to(goal, robot, state).axis_angle;
+        if task.action_space == ActionSpace::Yaw {
+            // The tool cannot lean, so the frame has to go in as it is held.
+            turn = Vec3::Z * turn.z;
+            goal.rotation = Quat::from_scaled_axis(turn) * state.tool.rotation;
+            goal.translation = target.translation - goal.rotation * tool_from_frame.translation;
+        }
+        let guided = state.tool.rotation * tool_from_frame.rotation;
         let axis = target.rotation * Vec3::Z;
         let offset = state.tool * tool_from_frame.translation - target.translation;
         Self {
             goal,
             axis,
-            turn: Turn::to(goal, robot, state).axis_angle,
+            turn,
+            skew_rad: Symmetry { turns, ..Symmetry::default() }
+                .nearest(target.rotation, guided)
+                .angle_between(guided),
             along_m: offset.dot(axis),
             across_m: offset.reject_from_normalized(axis).length(),
             depth_m,
@@ -80,29 +94,25 @@ impl Approach {
     /// `shift_m` moves the grasp along its frame's x axis.
     pub fn to_grasp(job: &Job, shift_m: f32, task: &Task, state: &SceneState) -> Self {
         let frame = &job.grasp.frame;
-        let mut target = frame.in_world(state).prepend_translation(Vec3::X * shift_m);
-        if frame.symmetry.flips && (target.rotation * Vec3::Z).z < 0.0 {
-            target.rotation *= HALF_TURN_ABOUT_X;
-        }
-        let target = target.prepend_translation(Vec3::Z * job.grasp.lift_m);
-        let symmetry = Symmetry { flips: false, ..frame.symmetry };
+        let Pose { translation, rotation, .. } = frame.in_world(state).prepend_translation(Vec3::X * shift_m);
+        // A part in the hand may be any way up; one on the table is taken from above.
+        let in_hand = state.closing && translation.distance(state.tool.translation) < GRIP_RADIUS_M;
+        let up = if in_hand { state.tool.rotation * Vec3::NEG_Z } else { Vec3::Z };
+        let target =
+            Pose::from_parts(translation + Vec3::Z * job.grasp.lift_m, frame.symmetry.facing(rotation, up));
+        let turns = frame.symmetry.turns;
         let grip = Pose::from_rotation(HALF_TURN_ABOUT_X);
-        Self::new(target, symmetry, grip, [GRASP_DEPTH_M, GRASP_TOLERANCE_M], task, state)
+        Self::new(target, turns, grip, [GRASP_DEPTH_M, GRASP_TOLERANCE_M], task, state)
     }
 
     fn to_insert(job: &Job, task: &Task, state: &SceneState) -> Self {
         let insert = &job.insert;
         let (own, theirs) = (insert.frame.symmetry, insert.onto.symmetry);
-        let symmetry = Symmetry { turns: own.turns.max(theirs.turns), flips: own.flips };
-        let held = state.tool.inverse() * insert.frame.in_world(state);
-        Self::new(
-            insert.onto.in_world(state),
-            symmetry,
-            held,
-            [insert.depth_m, insert.tolerance_m],
-            task,
-            state,
-        )
+        let (mut frame, mut onto) = (insert.frame.in_world(state), insert.onto.in_world(state));
+        onto.rotation = theirs.facing(onto.rotation, Vec3::Z);
+        frame.rotation = own.facing(frame.rotation, onto.rotation * Vec3::Z);
+        let held = state.tool.inverse() * frame;
+        Self::new(onto, own.turns.max(theirs.turns), held, [insert.depth_m, insert.tolerance_m], task, state)
     }
 
     /// 1 at the edge of the tolerance.
@@ -122,13 +132,13 @@ impl Approach {
             && (state.finger_width_m() - job.grasp.width_m).abs() < WIDTH_SLACK_M
             && state.finger_speeds_m_s[0].abs() < SETTLED_FINGER_M_S
             && self.along_m.hypot(self.across_m) < GRIP_RADIUS_M
-            && self.turn.length() < GRIP_SKEW_RAD
+            && self.skew_rad < GRIP_SKEW_RAD
     }
 }
 
 impl Progress {
     pub fn of(task: &Task, state: &SceneState) -> Self {
-        let in_place = |job: &Job| job.release.when.iter().all(|term| task.holds(term, state));
+        let in_place = |job: &Job| task.all_hold(&job.release.when, state);
         let Some(done) = task.jobs.iter().rposition(in_place) else {
             return Self::of_job(0, false, task, state);
         };
@@ -146,7 +156,7 @@ impl Progress {
         let grasp = Approach::to_grasp(job, 0.0, task, state);
         let (phase, approach) = if grasp.grips(job, state) {
             let insert = Approach::to_insert(job, task, state);
-            let arrived = in_place && insert.along_m < ARRIVED_M;
+            let arrived = in_place && insert.engaged() && insert.along_m < ARRIVED_M;
             (if arrived { Phase::Release } else { Phase::Insert }, insert)
         } else {
             (if in_place { Phase::Release } else { Phase::Grasp }, grasp)

@@ -12,8 +12,9 @@ use tutelage_core::{
 
 /// The last joint is kept this far inside its range.
 const LIMIT_MARGIN_RAD: f32 = 0.15;
-/// A frame with more equal positions than this is taken in its nearest one.
-const MAX_TURNS_TRIED: u32 = 8;
+
+/// In a larger swing the other wrist joints take up an unknown share of the twist.
+const MAX_PREDICTABLE_SWING_RAD: f32 = 0.3;
 
 /// A way to reach an orientation.
 pub struct Turn {
@@ -26,6 +27,12 @@ impl Turn {
     pub fn to(goal: Pose, robot: &Robot, state: &SceneState) -> Self {
         let twist = twist_between(state.tool.rotation, goal.rotation);
         let swing = turn_between(state.tool.rotation * Quat::from_rotation_z(twist), goal.rotation);
+        if swing.length() > MAX_PREDICTABLE_SWING_RAD {
+            return Self {
+                axis_angle: turn_between(state.tool.rotation, goal.rotation),
+                within_limits: true,
+            };
+        }
         let pointing = state.tool.rotation * Vec3::Z;
         // Swinging round the base turns the tool too, and the last joint must undo that.
         let bearing = |pose: Pose| (pose.translation - robot.world_from_base.translation).truncate();
@@ -49,13 +56,14 @@ impl Turn {
 /// `tool_from_frame` is the frame that must meet `target`: the held part's, or the grip itself.
 pub fn easiest_goal(
     target: Pose,
-    symmetry: Symmetry,
+    turns: u32,
     tool_from_frame: Pose,
     robot: &Robot,
     state: &SceneState,
 ) -> Pose {
+    let symmetry = Symmetry { turns, ..Symmetry::default() };
     let nearest = symmetry.nearest(target.rotation, state.tool.rotation * tool_from_frame.rotation);
-    let tried = if symmetry.turns > MAX_TURNS_TRIED { 1 } else { symmetry.turns };
+    let tried = if symmetry.is_round() { 1 } else { turns };
     let goals = (0..tried).map(|i| {
         let rotation = nearest * Quat::from_rotation_z(TAU * i as f32 / tried as f32);
         let goal = Pose::from_parts(target.translation, rotation) * tool_from_frame.inverse();

@@ -40,13 +40,13 @@ impl Arm {
         let base = physics.bodies.bodies.insert(RigidBodyBuilder::fixed().pose(robot.world_from_base));
         let mut hand = base;
         let links = robot.arm.iter().map(|link| {
-            hand = add_link(physics, hand, link, JointAxesMask::LOCKED_REVOLUTE_AXES, 1.0);
+            hand = add_link(physics, hand, link, JointAxesMask::LOCKED_REVOLUTE_AXES, None);
             hand
         });
         let links: Vec<_> = links.collect();
         let friction = robot.finger_drive.pad_friction;
         let fingers = [0, 1].map(|i| {
-            add_link(physics, hand, &robot.fingers[i], JointAxesMask::LOCKED_PRISMATIC_AXES, friction)
+            add_link(physics, hand, &robot.fingers[i], JointAxesMask::LOCKED_PRISMATIC_AXES, Some(friction))
         });
 
         let joints = &mut physics.joints.multibody_joints;
@@ -141,15 +141,21 @@ fn add_link(
     parent: RigidBodyHandle,
     link: &Link,
     locked: JointAxesMask,
-    friction: f32,
+    pad_friction: Option<f32>,
 ) -> RigidBodyHandle {
     let body = RigidBodyBuilder::dynamic()
         .additional_mass_properties(mass_properties(&link.masses))
         .can_sleep(false);
     let handle = physics.bodies.bodies.insert(body);
     let not_itself = InteractionGroups::new(Group::GROUP_2, !Group::GROUP_2, InteractionTestMode::And);
-    for solid in &link.solids {
-        physics.attach(handle, collider(solid).density(0.0).friction(friction).collision_groups(not_itself));
+    for (i, solid) in link.solids.iter().enumerate() {
+        let hard = collider(solid).density(0.0).friction(1.0).collision_groups(not_itself);
+        // A finger's last solid is its pad.
+        match pad_friction.filter(|_| i + 1 == link.solids.len()) {
+            Some(friction) => physics
+                .attach(handle, hard.friction(friction).active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS)),
+            None => physics.attach(handle, hard),
+        }
     }
     physics.bodies.bodies[handle].recompute_mass_properties_from_colliders(&physics.colliders.colliders);
 

@@ -1,10 +1,13 @@
 //! The simulator backend: a torque-driven arm and its scene in Rapier.
 
 mod arm;
+mod contacts;
 mod dynamics;
 mod gripper;
 mod pacing;
+mod pads;
 mod physics;
+mod rounding;
 mod servo;
 mod simulation;
 

@@ -2,7 +2,7 @@
 
 use bevy::math::{Mat3, Vec3};
 use bevy_rapier3d::rapier::prelude::{RigidBody, RigidBodyHandle};
-use tutelage_core::{Pose, shape::Solid};
+use tutelage_core::{Pose, solid::Solid};
 
 use crate::physics::Physics;
 
@@ -24,6 +24,11 @@ impl Pace {
     pub const CARRYING: Self = Self { steps: 2, iterations: 8 };
     /// With fewer steps or iterations, a light part pinched by the heavy arm sinks in too far.
     pub const CONTACT: Self = Self { steps: 5, iterations: 16 };
+}
+
+/// An overlap shows that the solver did not converge, as when the arm wedges a light part.
+pub fn strained_iterations(overlap_m: f32) -> usize {
+    if overlap_m < 1e-4 { 0 } else { (overlap_m * 5e5).min(256.0) as usize }
 }
 
 /// A body's solids, each inside a box, and all inside one more.

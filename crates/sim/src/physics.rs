@@ -3,14 +3,20 @@
 //! The plugin's per-frame sync is left out: it orders handles by query, which would make an
 //! episode depend on the ones before it.
 
-use bevy::math::Vec3;
+use bevy::math::{Quat, Vec3};
 use bevy_rapier3d::{
     plugin::context::{
         RapierContextColliders, RapierContextJoints, RapierContextSimulation, RapierRigidBodySet,
     },
     rapier::prelude::*,
 };
-use tutelage_core::{Pose, scene::Body, shape::Solid};
+use tutelage_core::{
+    Pose,
+    scene::{Body, Slide},
+    solid::Solid,
+};
+
+use crate::{contacts::SmallParts, pads::SoftPads, rounding::rounded};
 
 pub const GRAVITY: Vec3 = Vec3::new(0.0, 0.0, -9.81);
 
@@ -47,6 +53,7 @@ impl Physics {
             max_ccd_substeps: 0,
             ..IntegrationParameters::default()
         };
+        context.narrow_phase = NarrowPhase::with_query_dispatcher(SmallParts);
         context.pipeline.counters.disable();
         Self {
             context,
@@ -80,15 +87,33 @@ impl Physics {
         rigid.activation_mut().normalized_linear_threshold = SLEEP_SPEED_M_S;
         rigid.activation_mut().time_until_sleep = SLEEP_AFTER_S;
         let handle = self.bodies.bodies.insert(rigid);
+        if let (Some(slide), Some(mass_kg)) = (&body.slide, body.mass_kg) {
+            self.add_runners(handle, slide, mass_kg);
+        }
         // One compound, because Rapier merges its contacts where separate colliders' would pile up.
         let collider = match &body.solids[..] {
             [solid] => collider(solid),
             solids => ColliderBuilder::compound(
-                solids.iter().map(|solid| (solid.pose, solid.shape.clone())).collect(),
+                solids.iter().map(rounded).map(|solid| (solid.pose, solid.shape)).collect(),
             ),
         };
         self.attach(handle, collider.friction(body.friction).mass(body.mass_kg.unwrap_or(0.0)));
         handle
+    }
+
+    fn add_runners(&mut self, handle: RigidBodyHandle, slide: &Slide, mass_kg: f32) {
+        let body = self.body_mut(handle);
+        body.set_linear_damping(slide.damping_n_s_m / mass_kg);
+        // Rapier's joints slide along their frames' x axis.
+        let runners = Pose::from_parts(
+            body.translation(),
+            Quat::from_rotation_arc(Vec3::X, Vec3::from(slide.axis).normalize()),
+        );
+        let joint = GenericJointBuilder::new(JointAxesMask::LOCKED_PRISMATIC_AXES)
+            .local_frame2(body.position().inverse() * runners)
+            .limits(JointAxis::LinX, [0.0, slide.travel_m]);
+        let anchor = self.bodies.bodies.insert(RigidBodyBuilder::fixed().pose(runners));
+        self.joints.impulse_joints.insert(anchor, handle, joint, true);
     }
 
     /// Catches a part that is pushed off the table.
@@ -124,7 +149,7 @@ impl Physics {
             &mut self.joints.impulse_joints,
             &mut self.joints.multibody_joints,
             ccd_solver,
-            &(),
+            &SoftPads,
             &(),
         );
         if pipeline.quarantine().is_empty() { Ok(()) } else { Err(Fault) }
@@ -152,5 +177,5 @@ impl Physics {
 }
 
 pub fn collider(solid: &Solid) -> ColliderBuilder {
-    ColliderBuilder::new(solid.shape.clone()).position(solid.pose)
+    ColliderBuilder::new(rounded(solid).shape).position(solid.pose)
 }

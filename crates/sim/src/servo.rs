@@ -8,8 +8,10 @@ use bevy::math::{Quat, Vec3};
 use bevy_rapier3d::na;
 use tutelage_core::{
     Pose,
-    action::{Action, ROTATION_SCALE_RAD},
+    action::{Action, ROTATION_SCALE_RAD, YAW_SCALE_RAD},
+    frame::twist_between,
     robot::{Link, Robot},
+    state::HALF_TURN_ABOUT_X,
 };
 
 use crate::{
@@ -18,9 +20,12 @@ use crate::{
 };
 
 const TICK_S: f32 = 0.002;
-/// Per second squared; both loops are critically damped.
+/// Per second squared; all loops are critically damped.
 const TOOL_STIFFNESS: f32 = 150.0;
 const POSTURE_STIFFNESS: f32 = 10.0;
+/// The yaw controller holds its orientation more stiffly, and drops turns that lead out of a range.
+const YAW_STIFFNESS: f32 = 250.0;
+const YAW_RANGE_RAD: [f32; 2] = [-1.6, 2.7];
 /// Keeps the tool's apparent inertia finite when the arm is stretched straight.
 const SINGULARITY_GUARD: f32 = 1e-5;
 
@@ -38,6 +43,7 @@ pub struct Servo {
     dry_friction: Joints,
     rest_angles: Joints,
     goal: Pose,
+    turning_stiffness: f32,
     law: LinearLaw,
     /// Rapier's joint speed is a step's mean. This is how far the speed at its end differs.
     speed_lead: Joints,
@@ -67,6 +73,7 @@ impl Servo {
             dry_friction: each(|link| link.dry_friction),
             rest_angles: angles,
             goal: Pose::IDENTITY,
+            turning_stiffness: TOOL_STIFFNESS,
             law: LinearLaw::default(),
             speed_lead: Joints::zeros(),
         }
@@ -77,9 +84,18 @@ impl Servo {
     }
 
     pub fn aim(&mut self, action: Action, tool: Pose) {
-        let rotation = match action {
-            Action::Pose([.., x, y, z, _]) => {
-                Quat::from_scaled_axis(Vec3::new(x, y, z) * ROTATION_SCALE_RAD) * tool.rotation
+        let rotation;
+        (rotation, self.turning_stiffness) = match action {
+            Action::Pose([.., x, y, z, _]) => (
+                Quat::from_scaled_axis(Vec3::new(x, y, z) * ROTATION_SCALE_RAD) * tool.rotation,
+                TOOL_STIFFNESS,
+            ),
+            Action::Yaw([.., turn, _]) => {
+                let yaw_rad = twist_between(Quat::IDENTITY, tool.rotation * HALF_TURN_ABOUT_X);
+                let blocked =
+                    turn < 0.0 && yaw_rad < YAW_RANGE_RAD[0] || turn > 0.0 && yaw_rad > YAW_RANGE_RAD[1];
+                let goal_rad = if blocked { yaw_rad } else { yaw_rad + turn * YAW_SCALE_RAD };
+                (Quat::from_rotation_z(goal_rad) * HALF_TURN_ABOUT_X, YAW_STIFFNESS)
             }
         };
         self.goal = Pose::from_parts(tool.translation + action.translation_m(), rotation);
@@ -103,7 +119,10 @@ impl Servo {
             separate.fixed_view_mut::<3, 3>(block, block).copy_from(&inertia);
         }
         let tool_gain = to_joints * separate;
-        let tool_feedback = tool_gain * to_tool;
+        let stiffness =
+            na::Vector6::from_fn(|i, _| if i < 3 { TOOL_STIFFNESS } else { self.turning_stiffness });
+        let tool_feedback =
+            |gains: na::Vector6<f32>| tool_gain * na::Matrix6::from_diagonal(&gains) * to_tool;
         let posture_gain = mass - to_joints * invert(mobility) * to_tool;
 
         let tool = posture.tool();
@@ -120,10 +139,11 @@ impl Servo {
         let (load, drag) = loads(speeds);
         self.law = LinearLaw {
             angles: middle,
-            pull: tool_gain * error * TOOL_STIFFNESS
+            pull: tool_gain * error.component_mul(&stiffness)
                 + posture_gain * (self.rest_angles - middle) * POSTURE_STIFFNESS,
-            stiffness: tool_feedback * TOOL_STIFFNESS + posture_gain * POSTURE_STIFFNESS,
-            damping: (tool_feedback * TOOL_STIFFNESS.sqrt() + posture_gain * POSTURE_STIFFNESS.sqrt()) * 2.0,
+            stiffness: tool_feedback(stiffness) + posture_gain * POSTURE_STIFFNESS,
+            damping: (tool_feedback(stiffness.map(f32::sqrt)) + posture_gain * POSTURE_STIFFNESS.sqrt())
+                * 2.0,
             inverse_mass,
             load,
             payload,

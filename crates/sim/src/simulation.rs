@@ -15,7 +15,7 @@ use tutelage_core::{
 use crate::{
     arm::{Arm, Reading},
     gripper::Gripper,
-    pacing::{Outline, Pace},
+    pacing::{Outline, Pace, strained_iterations},
     physics::{Fault, Physics},
     servo::{Payload, Servo},
 };
@@ -42,6 +42,8 @@ pub struct Simulation {
     robot_outlines: Vec<Outline>,
     /// In scene-file order.
     bodies: Vec<Outline>,
+    /// The deepest overlap in the last physics step, and in the last control step.
+    overlap_m: f32,
     penetration_m: f32,
 }
 
@@ -60,6 +62,7 @@ impl Simulation {
             servo: Servo::new(robot, arm.read(&physics).angles),
             gripper: Gripper::new(start.finger_m),
             robot_outlines: links.filter_map(|(&body, link)| Outline::new(body, &link.solids)).collect(),
+            overlap_m: 0.0,
             penetration_m: 0.0,
             task,
             physics,
@@ -110,9 +113,15 @@ impl Simulation {
             let torques = self.servo.drive(&reading.angles, &reading.speeds, step_s);
             let finger_m = (reading.fingers_m[0] + reading.fingers_m[1]) / 2.0;
             self.arm.apply(&mut self.physics, robot, torques, self.gripper.force_n(robot, finger_m));
-            let travel_m = if pace == Pace::CONTACT { self.top_speed_m_s(&reading) * step_s } else { 0.0 };
-            self.physics.step(step_s, (LOOKAHEAD_M + travel_m).min(MAX_LOOKAHEAD_M), pace.iterations)?;
-            self.penetration_m = self.penetration_m.max(self.physics.penetration_m());
+            let travel_m = if pace.steps > 2 { self.top_speed_m_s(&reading) * step_s } else { 0.0 };
+            let iterations = pace.iterations.max(strained_iterations(self.overlap_m));
+            self.physics.step(
+                step_s,
+                (tune("LOOK", 0.4) * 1e-3 + travel_m).min(MAX_LOOKAHEAD_M),
+                iterations,
+            )?;
+            self.overlap_m = self.physics.penetration_m();
+            self.penetration_m = self.penetration_m.max(self.overlap_m);
             reading = self.arm.read(&self.physics);
         }
         Ok(())
@@ -138,7 +147,8 @@ impl Simulation {
     }
 
     fn payload(&self, held: Option<usize>) -> Payload {
-        let part = held.map(|held| self.physics.body(self.bodies[held].body));
+        let carried = held.filter(|&held| self.task.scene.bodies[held].slide.is_none());
+        let part = carried.map(|held| self.physics.body(self.bodies[held].body));
         part.filter(|part| part.mass() <= MAX_PAYLOAD_KG)
             .map_or(Payload::default(), |part| Payload { kg: part.mass(), centre: part.center_of_mass() })
     }
