@@ -1,7 +1,8 @@
-//! The episode store, and Sirius's classes of samples.
+//! The episode store, Sirius's classes of samples, and a reader for robomimic files.
 
 pub mod classes;
 mod recording;
+pub mod robomimic;
 mod store;
 
 pub use recording::{Header, Recording};

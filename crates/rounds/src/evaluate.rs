@@ -9,6 +9,7 @@ use std::{
 
 use bevy::app::App;
 use serde::Serialize;
+use tutelage_camera::CameraPlugin;
 use tutelage_core::{
     Result,
     episode::{Control, Episode, Outcome},
@@ -39,6 +40,8 @@ pub struct Evaluator<'a> {
     pub first: Seed,
     pub episodes: usize,
     pub jobs: usize,
+    /// Drawn at every step, if given.
+    pub cameras: Option<CameraPlugin>,
 }
 
 #[derive(Serialize)]
@@ -50,6 +53,8 @@ pub struct Evaluation {
     pub ci95: [f64; 2],
     pub physics_faults: usize,
     pub control_steps: usize,
+    /// The cameras that were drawn at every step.
+    pub cameras: Vec<String>,
     /// How many failed episodes left each success term unmet.
     pub unmet_terms: BTreeMap<String, usize>,
     /// How many failed episodes got as far as each stage.
@@ -82,6 +87,9 @@ impl Evaluator<'_> {
         let seeds = (self.first.number..).take(self.episodes).map(|number| self.first.stream.seed(number));
         let new_worker = || {
             let mut app = driver.app(self.task, help);
+            if let Some(cameras) = &self.cameras {
+                app.add_plugins(cameras.clone());
+            }
             move |seed| play(&mut app, self.task, seed)
         };
         let mut results = Vec::new();
@@ -100,7 +108,8 @@ impl Evaluator<'_> {
             bar.inc(1);
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(Evaluation::new(self.task, results))
+        let cameras = self.cameras.iter().flat_map(|_| self.task.scene.cameras.keys().cloned());
+        Ok(Evaluation::new(self.task, cameras.collect(), results))
     }
 }
 
@@ -137,7 +146,7 @@ fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
 }
 
 impl Evaluation {
-    fn new(task: &Task, results: Vec<EpisodeResult>) -> Self {
+    fn new(task: &Task, cameras: Vec<String>, results: Vec<EpisodeResult>) -> Self {
         let (episodes, successes) = (results.len(), results.iter().filter(|result| result.success).count());
         let timed_out = || results.iter().filter(|result| result.outcome == Outcome::Timeout);
         let mut digest = Xxh3Default::new();
@@ -150,6 +159,7 @@ impl Evaluation {
             ci95: wilson(successes, episodes),
             physics_faults: episodes - successes - timed_out().count(),
             control_steps: results.iter().map(|result| result.steps).sum(),
+            cameras,
             unmet_terms: tally(timed_out().flat_map(|result| &result.unmet_terms)),
             failed_stages: tally(timed_out().map(|result| &result.stage)),
             digest: format!("{:016x}", digest.digest()),

@@ -3,6 +3,7 @@
 pub mod collect;
 pub mod driver;
 pub mod evaluate;
+pub mod frames;
 pub mod progress;
 pub mod replay;
 mod report;
@@ -10,6 +11,7 @@ pub mod run;
 mod run_folder;
 pub mod statistics;
 pub mod train;
+pub mod video;
 pub mod workers;
 
 pub use run_folder::{Round, RunRecord};

@@ -1,15 +1,23 @@
-//! Simulates a stored episode again from its seed and actions.
+//! Simulates an episode again from its first state and actions.
 
 use std::{path::Path, sync::Arc};
 
-use bevy::math::Vec3;
+use bevy::{app::App, math::Vec3};
 use serde::Serialize;
 use tutelage_core::{
-    Error, Result, episode::Episode, observation::Layout, start::Start, step::Stepping, task::Task,
+    Error, Result,
+    episode::{Episode, Outcome},
+    start::Start,
+    state::SceneState,
+    step::{CONTROL_PERIOD_S, Stepping},
+    task::Task,
 };
-use tutelage_memory::Recording;
+use tutelage_memory::{Recording, robomimic::Demo};
 
-use crate::driver::simulator;
+use crate::{driver::simulator, video::Clip};
+
+/// robosuite's success needs no rest and ends a recording, so ours gets this long to follow.
+const SETTLING_STEPS: usize = (1.0 / CONTROL_PERIOD_S) as usize;
 
 #[derive(Serialize)]
 pub struct Replay {
@@ -20,44 +28,93 @@ pub struct Replay {
     pub tool_rmse_m: f64,
     /// Whether every observation came out bit for bit.
     pub exact: bool,
+    /// Not looked for in another simulator's episodes, which are never exact.
     pub first_difference: Option<usize>,
 }
 
-pub fn replay(path: &Path) -> Result<Replay> {
+/// One of Tutelage's own episode files.
+pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
     let Recording { header, episode: recorded } = Recording::read(path)?;
     let task = Arc::new(
         Task::from_definition(&header.definition).map_err(|error| Error::input(path.display(), error))?,
     );
-    let mut app = simulator(&task);
-    app.reset(Start::draw(&task, recorded.seed));
-    for step in 0..recorded.steps() {
-        app.step_with(task.action_space.action(|i| recorded.action(step)[i]));
-    }
-    Ok(Replay::compare(path.display().to_string(), &header.layout, &recorded, app.episode()))
+    let (app, states) = play(&task, Start::draw(&task, recorded.seed), &recorded.actions);
+    let offset = header.layout.tool_offset();
+    let tool_path = (0..recorded.steps()).map(|step| Vec3::from_slice(&recorded.observation(step)[offset..]));
+    let first_difference = first_difference(&recorded, app.episode());
+    let replay = Replay {
+        name: path.display().to_string(),
+        success: app.episode().succeeded(),
+        steps: recorded.steps(),
+        tool_rmse_m: tool_rmse_m(tool_path, &states),
+        exact: first_difference.is_none(),
+        first_difference,
+    };
+    let (name, success) = (replay.name.clone(), replay.success);
+    Ok((replay, Clip { name, task, seed: recorded.seed, states, control: recorded.control, success }))
 }
 
-impl Replay {
-    fn compare(name: String, layout: &Layout, recorded: &Episode, replayed: &Episode) -> Self {
-        let steps = recorded.steps();
-        let tool =
-            |episode: &Episode, step| Vec3::from_slice(&episode.observation(step)[layout.tool_offset()..]);
-        let squared_m2: f64 = (0..steps)
-            .map(|step| f64::from(tool(recorded, step).distance_squared(tool(replayed, step))))
-            .sum();
-        let first_difference = (0..steps).find(|&step| {
-            recorded
-                .observation(step)
-                .iter()
-                .zip(replayed.observation(step))
-                .any(|(a, b)| a.to_bits() != b.to_bits())
-        });
-        Self {
-            name,
-            success: replayed.succeeded(),
-            steps,
-            tool_rmse_m: (squared_m2 / steps as f64).sqrt(),
-            exact: first_difference.is_none(),
-            first_difference,
+/// The task for a robomimic file's demos, with a horizon that cuts none of them short.
+pub fn with_time_for(mut task: Task, demos: &[Demo]) -> Arc<Task> {
+    task.horizon = demos.iter().map(|demo| demo.control.len()).max().unwrap_or(0) + SETTLING_STEPS;
+    Arc::new(task)
+}
+
+pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {
+    let (mut app, states) = play(task, demo.start.clone(), &demo.actions);
+    for _ in 0..SETTLING_STEPS {
+        if app.episode().outcome.is_none() {
+            app.step_with(task.action_space.hold());
         }
     }
+    let (name, success) = (demo.name.clone(), app.episode().succeeded());
+    let replay = Replay {
+        name: name.clone(),
+        success,
+        steps: demo.control.len(),
+        tool_rmse_m: tool_rmse_m(demo.tool_path.iter().copied(), &states),
+        exact: false,
+        first_difference: None,
+    };
+    (
+        replay,
+        Clip {
+            name,
+            task: task.clone(),
+            seed: demo.start.seed,
+            states,
+            control: demo.control.clone(),
+            success,
+        },
+    )
+}
+
+/// Gives the state before each action, and after the last. A physics fault freezes the scene.
+fn play(task: &Arc<Task>, start: Start, actions: &[f32]) -> (App, Vec<SceneState>) {
+    let mut app = simulator(task);
+    app.reset(start);
+    let mut states = vec![app.state().clone()];
+    for action in actions.chunks_exact(task.action_space.size()) {
+        if app.episode().outcome != Some(Outcome::PhysicsFault) {
+            app.step_with(task.action_space.action(|i| action[i]));
+        }
+        states.push(app.state().clone());
+    }
+    (app, states)
+}
+
+fn tool_rmse_m(recorded: impl ExactSizeIterator<Item = Vec3>, replayed: &[SceneState]) -> f64 {
+    let steps = recorded.len();
+    let squares_m2 =
+        recorded.zip(replayed).map(|(tool, state)| tool.distance_squared(state.tool.translation));
+    (squares_m2.map(f64::from).sum::<f64>() / steps as f64).sqrt()
+}
+
+fn first_difference(recorded: &Episode, replayed: &Episode) -> Option<usize> {
+    (0..recorded.steps()).find(|&step| {
+        let bits = |episode: &Episode| -> Vec<_> {
+            episode.observation(step).iter().map(|value| value.to_bits()).collect()
+        };
+        step >= replayed.steps() || bits(recorded) != bits(replayed)
+    })
 }

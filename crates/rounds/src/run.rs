@@ -160,6 +160,7 @@ impl Run {
             first: stream.seed(self.first_number()),
             episodes,
             jobs: self.jobs,
+            cameras: None,
         };
         let selection_successes = evaluator(Stream::Selection, recipe.selection_episodes)
             .evaluate(&Driver::Learned(trained.clone()), Help::None, "selection")?

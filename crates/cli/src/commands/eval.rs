@@ -1,8 +1,13 @@
-use std::{collections::BTreeMap, sync::Arc, time::Instant};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Instant};
 
 use clap::Args;
-use tutelage_core::{Result, task::Task};
-use tutelage_rounds::driver::{Driver, Help};
+use tutelage_camera::CameraPlugin;
+use tutelage_core::{Result, files, task::Task};
+use tutelage_rounds::{
+    driver::{Driver, Help},
+    evaluate::Evaluator,
+    frames,
+};
 
 use super::Trial;
 use crate::output::{Output, percent, rate_with_interval};
@@ -19,6 +24,12 @@ pub struct Arguments {
     /// Exit with status 1 if the success rate is below this share, such as 0.95
     #[arg(long, value_name = "R", value_parser = share)]
     min_success: Option<f64>,
+    /// Draw the scene's cameras at every step
+    #[arg(long)]
+    cameras: bool,
+    /// Save the first episode's colour, depth and part images in a new folder; implies --cameras
+    #[arg(long, value_name = "DIR")]
+    frames: Option<PathBuf>,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -32,8 +43,15 @@ impl Arguments {
     pub fn execute(self) -> Result<Output> {
         let task = Arc::new(Task::open(&self.task)?);
         let driver = Driver::open(&self.policy, &task)?;
+        let cameras =
+            (self.cameras || self.frames.is_some()).then(|| CameraPlugin::new(&task)).transpose()?;
+        let evaluator = Evaluator { cameras, ..self.trial.evaluator(&task) };
+        if let (Some(folder), Some(cameras)) = (&self.frames, &evaluator.cameras) {
+            files::require_new(folder)?;
+            frames::save(&task, &driver, cameras, evaluator.first, folder)?;
+        }
         let started = Instant::now();
-        let result = self.trial.evaluator(&task).evaluate(&driver, Help::None, "evaluation")?;
+        let result = evaluator.evaluate(&driver, Help::None, "evaluation")?;
         let steps_per_s = result.control_steps as f64 / started.elapsed().as_secs_f64();
 
         let mut lines = vec![format!(
@@ -46,6 +64,10 @@ impl Arguments {
         lines.extend(counts("Failures by unmet term", &result.unmet_terms));
         lines.push(format!("Physics faults: {}", result.physics_faults));
         lines.push(format!("Control steps: {} at {steps_per_s:.0} a second", result.control_steps));
+        if !result.cameras.is_empty() {
+            lines.push(format!("Cameras: {}, at {} px", result.cameras.join(", "), task.image_px));
+        }
+        lines.extend(self.frames.map(|folder| format!("Frames: {}", folder.display())));
         lines.push(format!("Digest: {}", result.digest));
         let missed = self.min_success.filter(|&least| result.success_rate < least);
         let failure = missed.map(|least| {

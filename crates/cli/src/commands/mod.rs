@@ -71,6 +71,7 @@ impl Trial {
             first: Stream::Evaluation.seed(self.first.seed),
             episodes: self.episodes,
             jobs: self.jobs.count(),
+            cameras: None,
         }
     }
 }

@@ -1,0 +1,80 @@
+//! Everything that a camera can see of a scene: the robot, the bodies and the floor.
+
+use bevy::math::Vec3;
+use tutelage_core::{
+    Error, Pose, Result,
+    scene::Scene,
+    shape::{Solid, Visual},
+    state::SceneState,
+};
+
+use crate::{
+    Canvas, Look, Part,
+    canvas::Item,
+    label::Label,
+    mesh::{Mesh, Triangle},
+    panda, solids,
+};
+
+const FLOOR_COLOUR: Vec3 = Vec3::new(0.42, 0.45, 0.5);
+/// The simulator's floor ends here too.
+const FLOOR_REACH_M: f32 = 20.0;
+
+/// Made once for a scene, and shared between threads.
+pub struct Model {
+    shapes: Vec<Shape>,
+    floor: Mesh,
+}
+
+struct Shape {
+    body: usize,
+    mesh: Mesh,
+    label: Option<Label>,
+}
+
+impl Model {
+    pub fn new(scene: &Scene) -> Result<Self> {
+        let shapes = scene.bodies.iter().enumerate().flat_map(|(index, body)| {
+            body.visuals.iter().map(move |visual| {
+                Shape::new(index, visual).map_err(|error| {
+                    Error::input(format_args!("{}: bodies.{}", scene.source.name, body.name), error)
+                })
+            })
+        });
+        Ok(Self { shapes: shapes.collect::<Result<_>>()?, floor: floor() })
+    }
+
+    /// Draws onto a canvas that has just been begun.
+    pub fn draw(&self, scene: &Scene, state: &SceneState, look: &Look, canvas: &mut Canvas) {
+        let plain = |mesh, pose, part| Item { mesh, pose, part, tint: Vec3::ONE, label: None };
+        for (piece, pose) in panda::posed(&scene.robot, state) {
+            canvas.draw(plain(piece.mesh(pose, canvas), pose, Part::ROBOT), look);
+        }
+        for Shape { body, mesh, label } in &self.shapes {
+            let (pose, part) = (state.bodies[*body].pose, Part::body(*body));
+            canvas.draw(Item { mesh, pose, part, tint: look.tints[*body], label: label.as_ref() }, look);
+        }
+        canvas.draw(plain(&self.floor, Pose::IDENTITY, Part::BACKGROUND), look);
+    }
+}
+
+impl Shape {
+    fn new(body: usize, visual: &Visual) -> Result<Self> {
+        let colour = Vec3::from(visual.colour);
+        let surface = |solid: &Solid| {
+            solids::triangles(solid, colour)
+                .ok_or_else(|| Error::Input(format!("cameras cannot draw a {:?}", solid.shape.shape_type())))
+        };
+        let surfaces: Vec<_> = visual.solids.iter().map(surface).collect::<Result<_>>()?;
+        let label = visual.label.as_ref().map(|path| Label::read(path, colour)).transpose()?;
+        Ok(Self { body, mesh: surfaces.into_iter().flatten().collect(), label })
+    }
+}
+
+fn floor() -> Mesh {
+    let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
+    let corner = |i: usize| Vec3::new(corners[i][0], corners[i][1], 0.0) * FLOOR_REACH_M;
+    let half =
+        |half: [usize; 3]| Triangle { corners: half.map(corner), colour: FLOOR_COLOUR, on_label: None };
+    [[0, 1, 2], [0, 2, 3]].map(half).into_iter().collect()
+}

@@ -1,0 +1,27 @@
+//! What one camera sees at one instant.
+
+/// A square image. Each buffer runs left to right, top row first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Picture {
+    pub side_px: usize,
+    /// Red, green and blue.
+    pub colour: Vec<[u8; 3]>,
+    /// Along the camera's axis, and infinite where there is nothing.
+    pub depth_m: Vec<f32>,
+    pub parts: Vec<Part>,
+}
+
+/// What a pixel shows.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct Part(pub u8);
+
+impl Part {
+    /// The floor too.
+    pub const BACKGROUND: Self = Self(0);
+    pub const ROBOT: Self = Self(1);
+
+    /// The body at this index in the scene file.
+    pub fn body(index: usize) -> Self {
+        Self(u8::try_from(index + 2).expect("a scene has few enough bodies"))
+    }
+}
