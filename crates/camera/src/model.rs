@@ -1,6 +1,6 @@
 //! Everything that a camera can see of a scene: the robot, the bodies and the floor.
 
-use bevy::math::Vec3;
+use bevy::math::{Vec2, Vec3};
 use tutelage_core::{
     Error, Pose, Result,
     scene::Scene,
@@ -17,13 +17,17 @@ use crate::{
 };
 
 const FLOOR_COLOUR: Vec3 = Vec3::new(0.42, 0.45, 0.5);
-/// The simulator's floor ends here too.
-const FLOOR_REACH_M: f32 = 20.0;
+/// Far enough for the horizon to look straight.
+const FLOOR_REACH_M: f32 = 200.0;
+const STAND_COLOUR: Vec3 = Vec3::new(0.25, 0.26, 0.29);
+/// The Panda's foot, which reaches further back than forward, fits on this.
+const STAND_M: Vec2 = Vec2::new(0.26, 0.22);
+const STAND_OFFSET_M: f32 = -0.04;
 
 /// Made once for a scene, and shared between threads.
 pub struct Model {
     shapes: Vec<Shape>,
-    floor: Mesh,
+    surroundings: Mesh,
 }
 
 struct Shape {
@@ -41,7 +45,7 @@ impl Model {
                 })
             })
         });
-        Ok(Self { shapes: shapes.collect::<Result<_>>()?, floor: floor() })
+        Ok(Self { shapes: shapes.collect::<Result<_>>()?, surroundings: surroundings(scene) })
     }
 
     /// Draws onto a canvas that has just been begun.
@@ -54,7 +58,7 @@ impl Model {
             let (pose, part) = (state.bodies[*body].pose, Part::body(*body));
             canvas.draw(Item { mesh, pose, part, tint: look.tints[*body], label: label.as_ref() }, look);
         }
-        canvas.draw(plain(&self.floor, Pose::IDENTITY, Part::BACKGROUND), look);
+        canvas.draw(plain(&self.surroundings, Pose::IDENTITY, Part::BACKGROUND), look);
     }
 }
 
@@ -71,10 +75,17 @@ impl Shape {
     }
 }
 
-fn floor() -> Mesh {
+/// The floor, and a stand beneath the robot so that it does not seem to float.
+fn surroundings(scene: &Scene) -> Mesh {
+    let base = scene.robot.world_from_base.transform_point(Vec3::X * STAND_OFFSET_M);
+    let stand =
+        Solid::cuboid(Pose::from_translation(base.with_z(base.z / 2.0)), STAND_M.extend(base.z.max(0.0)));
     let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
-    let corner = |i: usize| Vec3::new(corners[i][0], corners[i][1], 0.0) * FLOOR_REACH_M;
-    let half =
-        |half: [usize; 3]| Triangle { corners: half.map(corner), colour: FLOOR_COLOUR, on_label: None };
-    [[0, 1, 2], [0, 2, 3]].map(half).into_iter().collect()
+    let corner = |i: usize| Vec2::from(corners[i]).extend(0.0) * FLOOR_REACH_M;
+    let floor = [[0, 1, 2], [0, 2, 3]].map(|half| Triangle {
+        corners: half.map(corner),
+        colour: FLOOR_COLOUR,
+        on_label: None,
+    });
+    floor.into_iter().chain(solids::triangles(&stand, STAND_COLOUR).into_iter().flatten()).collect()
 }

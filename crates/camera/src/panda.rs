@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A coarser mesh is taken as long as its surface strays no further than this in the image.
-const TOLERANCE_PX: f32 = 0.6;
+const TOLERANCE_PX: f32 = 0.4;
 /// Nearer pieces get no finer, or the wrist camera would pay for all of the hand that it sits on.
 const NEAREST_M: f32 = 0.12;
 /// The hand's mesh starts this far along the last joint's axis.

@@ -16,7 +16,7 @@ pub struct Picture {
 pub struct Part(pub u8);
 
 impl Part {
-    /// The floor too.
+    /// The floor and the robot's stand too.
     pub const BACKGROUND: Self = Self(0);
     pub const ROBOT: Self = Self(1);
 

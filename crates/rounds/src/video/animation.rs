@@ -8,7 +8,11 @@ use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
 use super::sheet::Colour;
 
 /// The palette entry that leaves a pixel as it was.
-const UNCHANGED: u8 = u8::MAX;
+const UNCHANGED: u8 = 127;
+/// Within detail, a colour this near on each channel will do if it compresses better.
+const TOLERANCE: u8 = 12;
+/// A run this long is a plain area, where the tolerance would leave visible trails.
+const PLAIN_RUN_PX: usize = 12;
 /// NeuQuant learns from one pixel in this many.
 const SAMPLING: i32 = 3;
 
@@ -34,7 +38,8 @@ impl Animation {
         let learned = NeuQuant::new(SAMPLING, usize::from(UNCHANGED) - exact.len(), &opaque).color_map_rgb();
         let palette = [exact, learned.as_chunks().0].concat();
         let size_px = size_px.map(|length| length as u16);
-        let mut encoder = Encoder::new(Vec::new(), size_px[0], size_px[1], palette.as_flattened())?;
+        let with_unchanged = [palette.as_flattened(), &[0; 3]].concat();
+        let mut encoder = Encoder::new(Vec::new(), size_px[0], size_px[1], &with_unchanged)?;
         encoder.set_repeat(Repeat::Infinite)?;
         Ok(Self { encoder, size_px, palette, entries: HashMap::new(), shown: Vec::new() })
     }
@@ -44,9 +49,22 @@ impl Animation {
         let mut changes = Vec::with_capacity(pixels.len());
         for run in pixels.chunk_by(|a, b| a == b) {
             let entry = self.entry(run[0]);
+            let will_do = |other: u8| {
+                let near = |colour: &Colour| (0..3).all(|i| colour[i].abs_diff(run[0][i]) <= TOLERANCE);
+                other == entry
+                    || run.len() < PLAIN_RUN_PX && self.palette.get(usize::from(other)).is_some_and(near)
+            };
             for shown in &mut self.shown[changes.len()..][..run.len()] {
-                changes.push(if *shown == entry { UNCHANGED } else { entry });
-                *shown = entry;
+                let previous = changes.last().copied().unwrap_or(UNCHANGED);
+                let change = match (will_do(previous), will_do(*shown)) {
+                    (true, _) => previous,
+                    (false, true) => UNCHANGED,
+                    (false, false) => entry,
+                };
+                if change != UNCHANGED {
+                    *shown = change;
+                }
+                changes.push(change);
             }
         }
         self.encoder.write_frame(&Frame {

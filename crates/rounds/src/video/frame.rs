@@ -10,6 +10,9 @@ use super::{
     sheet::{Colour, Font, Sheet},
 };
 
+/// A policy's workspace camera is framed tightly, and a person wants to see the arm too.
+const WIDENING: f32 = 1.35;
+const MAX_FOVY_DEG: f32 = 150.0;
 const BANNER_PX: usize = 36;
 const LARGE_VIEW_PX: usize = 320;
 const SMALL_VIEW_PX: usize = 160;
@@ -86,7 +89,8 @@ impl<'a> Composer<'a> {
         let mut sheet = Sheet::new(SIZE_PX, PAPER);
         let state = &self.clip.states[step];
         for View { camera, canvas, left_px } in &mut self.views {
-            canvas.begin(camera.in_world(state), camera.fovy_deg);
+            let widening = if camera.on_tool { 1.0 } else { WIDENING };
+            canvas.begin(camera.in_world(state), (widening * camera.fovy_deg).min(MAX_FOVY_DEG));
             self.model.draw(&self.clip.task.scene, state, &self.look, canvas);
             canvas.develop(&mut self.picture);
             sheet.paste_halved([*left_px, BANNER_PX], &self.picture);
