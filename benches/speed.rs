@@ -1,8 +1,9 @@
-//! Stepping, inference and training, each on its own. docs/performance.md has the figures.
+//! Stepping, rendering, inference and training, each on its own. docs/performance.md has the figures.
 
 use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use tutelage_camera::{Canvas, Look, Model, Picture};
 use tutelage_core::{
     episode::Episode, recipe::Recipe, seed::Stream, source::Kind, start::Start, step::Stepping, task::Task,
 };
@@ -40,6 +41,32 @@ fn stepping(criterion: &mut Criterion) {
     criterion.bench_function("reset", |bencher| bencher.iter(|| app.reset(start.clone())));
 }
 
+/// All of a scene's cameras at each state of an expert episode, because the cost depends on the view.
+fn rendering(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("rendering");
+    for name in Kind::Task.shipped_names() {
+        let task = Arc::new(Task::open(name).expect("a shipped task"));
+        let (mut app, mut states) = (Driver::Expert.app(&task, Help::None), Vec::new());
+        app.reset(Start::draw(&task, Stream::Evaluation.seed(0)));
+        while app.episode().outcome.is_none() {
+            states.push(app.state().clone());
+            app.step();
+        }
+        let (model, look) = (Model::new(&task.scene).expect("a shipped scene"), Look::plain(&task.scene));
+        let (mut canvas, mut picture) = (Canvas::new(task.image_px), Picture::default());
+        let mut draw = |state| {
+            for camera in task.scene.cameras.values() {
+                canvas.begin(camera.in_world(state), camera.fovy_deg);
+                model.draw(&task.scene, state, &look, &mut canvas);
+                canvas.develop(&mut picture);
+            }
+        };
+        group.throughput(Throughput::Elements(states.len() as u64));
+        group.bench_function(name, |bencher| bencher.iter(|| states.iter().for_each(&mut draw)));
+    }
+    group.finish();
+}
+
 fn inference(criterion: &mut Criterion) {
     let task = nut_assembly();
     let policy = open_policy("pretrained", &task).expect("a shipped policy");
@@ -59,5 +86,5 @@ fn training(criterion: &mut Criterion) {
     group.finish();
 }
 
-criterion_group!(benches, stepping, inference, training);
+criterion_group!(benches, stepping, rendering, inference, training);
 criterion_main!(benches);

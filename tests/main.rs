@@ -1,10 +1,12 @@
 //! End-to-end tests. They share one binary, because each would otherwise link Burn again.
 
 mod bad_input;
+mod cameras;
 mod commands;
 mod episodes;
 mod expert;
 mod interruptions;
 mod near_misses;
 mod physics_limits;
+mod robomimic;
 mod support;

@@ -204,3 +204,68 @@ impl Bounds {
         cropped.holds_a_pixel().then_some(Window { columns: [left, right], rows: [top, bottom] })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use parry3d::{query::Ray, shape::SharedShape};
+    use proptest::prelude::*;
+    use tutelage_core::{frame::pose, shape::Solid};
+
+    use super::*;
+    use crate::solids;
+
+    fn shape(kind: usize, size: Vec3) -> SharedShape {
+        let corners = [[1., 1., 1.], [1., -1., -1.], [-1., 1., -1.], [-1., -1., 1.], [0., 0., -1.5]];
+        match kind {
+            0 => SharedShape::cuboid(size.x, size.y, size.z),
+            1 => SharedShape::convex_hull(&corners.map(|corner| Vec3::from(corner) * size)).unwrap(),
+            2 => SharedShape::cylinder(size.y, size.x),
+            _ => SharedShape::ball(size.x),
+        }
+    }
+
+    fn poses(reach_m: f32) -> impl Strategy<Value = Pose> {
+        (prop::array::uniform3(-reach_m..reach_m), prop::array::uniform3(-180.0f32..180.0))
+            .prop_map(|(at, rpy_deg)| pose(at, rpy_deg))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        /// Many of these solids reach behind the eye, or out of the side of the view.
+        #[test]
+        fn every_pixel_shows_what_its_ray_meets(
+            kind in 0usize..4, size in prop::array::uniform3(0.05f32..0.6), offset in poses(0.4),
+            camera in poses(2.0), fovy_deg in 20.0f32..120.0, side_px in 8usize..40,
+        ) {
+            let solid = Solid { pose: Pose::IDENTITY, shape: shape(kind, size.into()) };
+            let place = camera * offset.append_translation(Vec3::NEG_Z * 0.4);
+            prop_assume!(solid.shape.distance_to_point(&place, camera.translation, true) > 0.01);
+            let mesh = solids::triangles(&solid, Vec3::ONE).unwrap().into_iter().collect();
+            let look = Look { towards_lamp: Vec3::Z, lamp: Vec3::ONE, tints: Vec::new() };
+            let (mut canvas, mut picture) = (Canvas::new(side_px), Picture::default());
+            canvas.begin(camera, fovy_deg);
+            canvas.draw(Item { mesh: &mesh, pose: place, part: Part::ROBOT, tint: Vec3::ONE, label: None }, &look);
+            canvas.develop(&mut picture);
+
+            // A round solid is drawn with flat sides, which lie between it and this core.
+            let core = shape(kind, Vec3::from(size) * 0.97);
+            let tolerance_m = if kind < 2 { 1e-4 } else { 4e-3 };
+            let slope = |index| ((index as f32 + 0.5) / side_px as f32 * 2.0 - 1.0) * (fovy_deg / 2.0).to_radians().tan();
+            prop_assert_eq!(picture.depth_m.len(), side_px * side_px);
+            for (pixel, (&depth_m, &part)) in picture.depth_m.iter().zip(&picture.parts).enumerate() {
+                let direction = Vec3::new(slope(pixel % side_px), -slope(pixel / side_px), -1.0);
+                let ray = Ray::new(camera.translation, camera.rotation * direction);
+                // Parry's iterative cast on a cylinder now and then reports a point that is not on it.
+                let on_core = |&hit_m: &f32| core.distance_to_point(&place, ray.point_at(hit_m), true) < 1e-4;
+                let hit_m = core.cast_ray(&place, &ray, 10.0, true).filter(on_core);
+                prop_assert!(hit_m.is_none_or(|hit_m| depth_m <= hit_m), "{depth_m} is behind {hit_m:?}");
+                prop_assert_eq!(part == Part::ROBOT, depth_m.is_finite());
+                if depth_m.is_finite() {
+                    let off_surface_m = solid.shape.distance_to_point(&place, ray.point_at(depth_m), false);
+                    prop_assert!(off_surface_m.abs() < tolerance_m, "{off_surface_m} at {pixel}");
+                }
+            }
+        }
+    }
+}

@@ -88,3 +88,25 @@ impl Level {
 fn word(bytes: &[u8]) -> u32 {
     u32::from_le_bytes(*bytes.first_chunk().expect("build.rs writes whole words"))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use tutelage_core::kinematics::Kinematics;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_drawn_arm_ends_at_the_tool(joints_rad in prop::array::uniform7(-3.0f32..3.0)) {
+            let robot = Robot::shipped("panda", Pose::from_translation(Vec3::new(-0.5, 0.1, 0.9))).unwrap();
+            let tool = Kinematics::new(&robot).tool_pose(&joints_rad);
+            let state = SceneState { tool, joints_rad: joints_rad.into(), ..SceneState::default() };
+            let drawn = posed(&robot, &state).last().unwrap().1 * robot.last_link_from_tool;
+            prop_assert!(drawn.translation.distance(tool.translation) < 1e-5);
+            prop_assert!(drawn.rotation.angle_between(tool.rotation) < 2e-3);
+        }
+    }
+}
