@@ -6,6 +6,7 @@ mod commands;
 mod episodes;
 mod expert;
 mod interruptions;
+mod meshes;
 mod near_misses;
 mod physics_limits;
 mod robomimic;

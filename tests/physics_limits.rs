@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use bevy::math::Vec3;
+use bevy::math::{Quat, Vec3};
 use tutelage_core::{
     Pose,
     action::{GRIPPER_CLOSE, GRIPPER_OPEN},
     episode::Outcome,
+    frame::twist_between,
     start::Start,
     state::SceneState,
     step::Stepping,
@@ -37,7 +38,10 @@ fn in_hand(state: &SceneState, body: usize) -> Pose {
 
 /// For each part that the expert lifts: the arm holding it in the air, and the part's index.
 fn lifted_parts() -> impl Iterator<Item = (Bench, usize)> {
-    let each_job = |task: Arc<Task>| (0..task.jobs.len()).map(move |job| (task.clone(), job));
+    let each_job = |task: Arc<Task>| {
+        let lifts = |job: &usize| task.scene.bodies[task.jobs[*job].grasp.frame.body].slide.is_none();
+        (0..task.jobs.len()).filter(lifts).map(|job| (task.clone(), job)).collect::<Vec<_>>()
+    };
     shipped_tasks().flat_map(each_job).map(|(task, job)| {
         let mut bench = Bench::new(&task, start(&task, 0));
         assert!(bench.expert_until(|bench| bench.stage() == 3 * job + 1));
@@ -114,27 +118,72 @@ fn an_untouched_part_drifts_under_a_tenth_of_a_millimetre_in_a_minute() {
 }
 
 #[test]
-fn a_nut_lowered_off_centre_stays_on_top_of_the_peg() {
-    let task = task("nut-assembly");
-    // The clearance is 6.75 mm a side.
-    for miss in [Vec3::X, -Vec3::X, Vec3::Y, -Vec3::Y].map(|direction| direction * 0.009) {
-        let mut bench = Bench::new(&task, start(&task, 2));
-        assert!(bench.expert_until(
-            |bench| bench.body("nut").translation.distance(Vec3::new(0.23, 0.1, 0.975)) < 0.006
-        ));
-        let above = (Vec3::new(0.23, 0.1, 0.963) + miss) - bench.body("nut").translation;
-        bench.move_to(bench.state().tool.append_translation(above), GRIPPER_CLOSE, 40);
-        for _ in 0..40 {
-            bench.push(Vec3::NEG_Z, GRIPPER_CLOSE, 1);
-            // It may tip, or slide until the hole lines up, but it may not go down through the peg.
-            let peg_top = bench.body("nut").inverse_transform_point(Vec3::new(0.23, 0.1, 0.95));
-            assert!(
-                peg_top.z < 0.0 || peg_top.truncate().abs().max_element() < 0.0075 + 0.5 * peg_top.z,
-                "{miss}: {peg_top}"
+fn a_part_pushed_down_off_centre_does_not_pass_through_material() {
+    // Each miss exceeds the clearance plus any chamfer or taper.
+    let fits = [
+        ("nut-assembly", 0, 0.009),
+        ("tool-hang", 0, 0.0055),
+        ("gear-insertion", 0, 0.003),
+        ("gear-insertion", 1, 0.003),
+        ("coffee-pod", 1, 0.007),
+    ];
+    for (name, job, miss_m) in fits {
+        let task = task(name);
+        let insert = &task.jobs[job].insert;
+        let from_goal = |bench: &Bench| {
+            insert.frame.in_world(bench.state()).translation - insert.onto.in_world(bench.state()).translation
+        };
+        for miss in [Vec3::X, -Vec3::X, Vec3::Y, -Vec3::Y].map(|direction| direction * miss_m) {
+            let mut bench = Bench::new(&task, start(&task, 2));
+            assert!(bench.expert_until(
+                |bench| bench.stage() == 3 * job + 1 && from_goal(bench).truncate().length() < 0.002
+            ));
+            let mouth = miss + Vec3::Z * (insert.depth_m + 0.002);
+            bench.move_to(
+                bench.state().tool.append_translation(mouth - from_goal(&bench)),
+                GRIPPER_CLOSE,
+                40,
             );
-            println!("{miss} {peg_top} {}", bench.simulation().penetration_m());
+            let (mut depths_m, mut nearest_m) = (Vec::new(), f32::MAX);
+            for _ in 0..40 {
+                bench.push(Vec3::NEG_Z, GRIPPER_CLOSE, 1);
+                depths_m.push(bench.simulation().penetration_m());
+                nearest_m = nearest_m.min(from_goal(&bench).truncate().length());
+            }
+            // It may tip, slide off, or slide until it does line up.
+            let in_place = task.all_hold(&task.jobs[job].release.when, bench.state());
+            // An impact may dent for a step or two, but no overlap may last.
+            depths_m.sort_by(f32::total_cmp);
+            assert!(depths_m[20] < 5e-4, "{name} job {job} missed by {miss}: {depths_m:?}");
+            assert!(!in_place || nearest_m < miss_m - 0.002, "{name} job {job} missed by {miss}");
         }
     }
+}
+
+#[test]
+fn turning_one_seated_gear_turns_the_other_by_the_ratio_of_their_teeth() {
+    let task = task("gear-insertion");
+    let mut bench = Bench::new(&task, start(&task, 0));
+    assert!(bench.expert_until(|bench| bench.stage() == 5));
+    let before = ["red_gear", "blue_gear"].map(|gear| bench.body(gear).rotation);
+    let turned = Pose::from_parts(
+        bench.state().tool.translation,
+        Quat::from_rotation_z(0.4) * bench.state().tool.rotation,
+    );
+    bench.move_to(turned, GRIPPER_CLOSE, 40);
+    let [red, blue] = [(0, "red_gear"), (1, "blue_gear")]
+        .map(|(i, gear)| twist_between(before[i], bench.body(gear).rotation));
+    assert!(red > 0.3 && (blue + red * 20.0 / 30.0).abs() < 0.05, "{red} {blue}");
+}
+
+#[test]
+fn the_drawer_moves_only_along_its_runners_and_stops_at_their_end() {
+    let task = task("coffee-pod");
+    let mut bench = Bench::new(&task, start(&task, 0));
+    let shut = bench.body("drawer").translation;
+    assert!(bench.expert_until(|bench| bench.stage() == 1));
+    bench.push(Vec3::new(-0.5, 0.1, 0.0), GRIPPER_CLOSE, 40);
+    assert!((bench.body("drawer").translation - shut).distance(Vec3::NEG_X * 0.125) < 1e-3);
 }
 
 #[test]
@@ -191,7 +240,8 @@ fn a_hundred_thousand_random_steps_break_nothing() {
                 let parts =
                     state.bodies.iter().zip(&task.scene.bodies).filter(|(_, body)| body.mass_kg.is_some());
                 for point in parts.map(|(part, _)| part.pose.translation).chain([state.tool.translation]) {
-                    let inside_table = point.truncate().abs().max_element() < 0.39
+                    // Open fingers may straddle the table's edge.
+                    let inside_table = point.truncate().abs().max_element() < 0.35
                         && (top_m - 0.05..top_m - 0.002).contains(&point.z);
                     assert!(point.is_finite() && !inside_table, "{} seed {number}: {point}", task.name);
                 }

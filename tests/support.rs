@@ -143,10 +143,6 @@ impl Bench {
         })
     }
 
-    pub fn expert_finishes(&mut self) -> bool {
-        self.expert_until(|bench| bench.unmet_terms().is_empty())
-    }
-
     /// Repeats one action: a shift in units of the largest, no turn, and a gripper command.
     pub fn push(&mut self, shift: Vec3, gripper: f32, steps: usize) {
         for _ in 0..steps {

@@ -184,12 +184,8 @@
       <inertia ixx="0.01" iyy="0.01" izz="0.005" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <collision>
-      <origin xyz="0 0.0135 0.0165"/>
-      <geometry><box size="0.02 0.019 0.033"/></geometry>
-    </collision>
-    <collision>
-      <origin xyz="0 0.00675 0.0434"/>
-      <geometry><box size="0.016 0.0145 0.0208"/></geometry>
+      <origin xyz="0 0.0035 0.042"/>
+      <geometry><box size="0.016 0.008 0.018"/></geometry>
     </collision>
   </link>
   <joint name="left_tip_mount" type="fixed">
@@ -221,12 +217,8 @@
       <inertia ixx="0.01" iyy="0.01" izz="0.005" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <collision>
-      <origin xyz="0 0.0135 0.0165"/>
-      <geometry><box size="0.02 0.019 0.033"/></geometry>
-    </collision>
-    <collision>
-      <origin xyz="0 0.00675 0.0434"/>
-      <geometry><box size="0.016 0.0145 0.0208"/></geometry>
+      <origin xyz="0 0.0035 0.042"/>
+      <geometry><box size="0.016 0.008 0.018"/></geometry>
     </collision>
   </link>
   <joint name="right_tip_mount" type="fixed">

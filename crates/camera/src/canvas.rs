@@ -209,7 +209,7 @@ impl Bounds {
 mod tests {
     use parry3d::{query::Ray, shape::SharedShape};
     use proptest::prelude::*;
-    use tutelage_core::{frame::pose, shape::Solid};
+    use tutelage_core::{frame::pose, solid::Solid};
 
     use super::*;
     use crate::solids;

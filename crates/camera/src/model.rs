@@ -1,12 +1,7 @@
 //! Everything that a camera can see of a scene: the robot, the bodies and the floor.
 
 use bevy::math::{Vec2, Vec3};
-use tutelage_core::{
-    Error, Pose, Result,
-    scene::Scene,
-    shape::{Solid, Visual},
-    state::SceneState,
-};
+use tutelage_core::{Error, Pose, Result, scene::Scene, shape::Visual, solid::Solid, state::SceneState};
 
 use crate::{
     Canvas, Look, Part,

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bevy::math::{Vec2, Vec3};
 use parry3d::shape::TypedShape;
-use tutelage_core::shape::Solid;
+use tutelage_core::solid::Solid;
 
 use crate::mesh::Triangle;
 

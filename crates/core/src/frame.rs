@@ -1,6 +1,6 @@
 //! Named frames on bodies, which success terms, expert stages and policy inputs refer to.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use bevy::math::{EulerRot, Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -35,13 +35,15 @@ pub struct Symmetry {
     pub turns: u32,
     /// Whether it is the same upside down, turned about x.
     pub flips: bool,
+    /// Whether it is the same with any of its six faces up, as a cube is.
+    pub tumbles: bool,
     /// A lean about y, given after any flip and before any turn, so that either side up leans alike.
     pub tilt_rad: f32,
 }
 
 impl Default for Symmetry {
     fn default() -> Self {
-        Self { turns: 1, flips: false, tilt_rad: 0.0 }
+        Self { turns: 1, flips: false, tumbles: false, tilt_rad: 0.0 }
     }
 }
 
@@ -49,8 +51,18 @@ impl Symmetry {
     /// `rotation` with the side up whose z is nearer to `up`, and leaning as stated.
     pub fn facing(self, rotation: Quat, up: Vec3) -> Quat {
         let tilt = Quat::from_rotation_y(self.tilt_rad);
-        let (plain, flipped) = (rotation * tilt, rotation * HALF_TURN_ABOUT_X * tilt);
-        if self.flips && (flipped * Vec3::Z).dot(up) > (plain * Vec3::Z).dot(up) { flipped } else { plain }
+        let quarters = [FRAC_PI_2, -FRAC_PI_2]
+            .into_iter()
+            .flat_map(|angle| [Quat::from_rotation_x(angle), Quat::from_rotation_y(angle)]);
+        let others = [HALF_TURN_ABOUT_X].into_iter().chain(quarters).take(if self.tumbles {
+            5
+        } else {
+            usize::from(self.flips)
+        });
+        let height = |rotation: Quat| (rotation * Vec3::Z).dot(up);
+        others
+            .map(|side| rotation * side * tilt)
+            .fold(rotation * tilt, |best, other| if height(other) > height(best) { other } else { best })
     }
 
     /// The equivalent of `rotation` that is nearest to `other`.

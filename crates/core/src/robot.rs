@@ -54,6 +54,7 @@ pub struct FingerDrive {
     pub pad_friction: f32,
     /// Control steps that the fingers' target takes from open to closed.
     pub stroke_steps: u32,
+    outline_m: Vec<[f32; 3]>,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +80,12 @@ impl Robot {
             let mut link = Link::new(&urdf, joint);
             if joint.joint_type == JointType::Prismatic {
                 link.armature = file.fingers.armature_kg;
+                let corners = file
+                    .fingers
+                    .outline_m
+                    .iter()
+                    .flat_map(|&[x, y, z]| [Vec3::new(x, y, z), Vec3::new(-x, y, z)]);
+                link.solids.insert(0, Solid::hull(corners)?);
                 fingers.push(link);
             } else {
                 link.armature = file.armature_kg_m2[arm.len()];

@@ -41,6 +41,8 @@ pub struct Body {
     pub friction: f32,
     pub slide: Option<Slide>,
     pub solids: Vec<Solid>,
+    /// No point of the body is further than this from its origin.
+    pub radius_m: f32,
     pub visuals: Vec<Visual>,
     frames: IndexMap<String, FrameEntry>,
 }
@@ -92,6 +94,7 @@ struct FrameEntry {
     rpy_deg: [f32; 3],
     turns: Option<u32>,
     flips: bool,
+    tumbles: bool,
     tilt_deg: f32,
 }
 
@@ -147,6 +150,7 @@ impl Scene {
             symmetry: Symmetry {
                 turns: entry.turns.unwrap_or(1),
                 flips: entry.flips,
+                tumbles: entry.tumbles,
                 tilt_rad: entry.tilt_deg.to_radians(),
             },
         })
@@ -212,6 +216,11 @@ impl Body {
             mass_kg: entry.mass_kg,
             friction,
             slide: entry.slide,
+            radius_m: solids
+                .iter()
+                .flat_map(|solid| solid.bounds(Pose::IDENTITY).vertices())
+                .map(Vec3::length)
+                .fold(0.0, f32::max),
             solids,
             visuals,
             frames: entry.frames,

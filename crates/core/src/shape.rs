@@ -10,11 +10,11 @@ use std::{
 use bevy::math::{Quat, Vec3};
 use serde::Deserialize;
 
-pub use crate::solid::Solid;
 use crate::{
     Pose,
     frame::pose,
     mesh::Mesh,
+    solid::Solid,
     toml_file::{check_length, length, within},
 };
 

@@ -4,39 +4,49 @@ use std::ops::Range;
 
 use bevy::math::Vec3;
 use tutelage_core::{
+    Pose,
     action::{GRIPPER_CLOSE, GRIPPER_OPEN},
-    state::SceneState,
+    solid::within_gap,
+    stage::Job,
+    state::{BodyState, SceneState},
     task::Task,
 };
 
 use crate::progress::{Approach, Phase, Progress, WIDTH_SLACK_M, around_the_part};
 
 /// The tool waits this far outside the mouth while it lines up.
-const HOVER_M: f32 = 0.018;
+const HOVER_M: f32 = 0.015;
 /// Seen from its goal, the tool stays above a cone of this slope, up to a ceiling.
 const CONE_SLOPE: f32 = 0.6;
 const LANDING_GAIN: f32 = 0.85;
+const MAX_LEAN_RAD: f32 = 0.5;
+/// No part of the hand that could meet a body is further than this from the tool.
+const HAND_REACH_M: f32 = 0.15;
 const SWEEP_M: f32 = 0.06;
 const STEEP_SLOPE: f32 = 2.0;
 const REACH_CEILING_M: f32 = 0.12;
-const CARRY_CEILING_M: f32 = 0.02;
+const CARRY_CEILING_M: f32 = 0.01;
 /// The fingers start to close within this range of the grasp, and carry on within twice that.
-const CLOSE_WITHIN_M: Range<f32> = -0.0015..0.004;
+const CLOSE_WITHIN_M: Range<f32> = -0.0015..0.003;
 const SHUTTING_M_S: f32 = 0.005;
 /// The goal is set this many times the error away. The arm covers about a quarter of it in a step.
 const STEERING_GAIN: f32 = 1.9;
 /// Low, because this controller turns a correction of tilt into a sideways push.
 const TURNING_GAIN: f32 = 0.9;
 const TWIST_RAD: f32 = 0.06;
+const TWISTING_PUSH_M: f32 = 0.005;
 const DESCENT_M: f32 = 0.035;
 
 /// Where the expert wants the tool, relative to where it is.
+#[derive(Clone, Copy)]
 pub struct Intent {
     pub shift_m: Vec3,
     pub turn_rad: Vec3,
     pub gripper: f32,
     /// How precise the stage needs the motion to be.
     pub tolerance_m: f32,
+    /// The part lies so that the hand cannot take it.
+    pub obstructed: bool,
 }
 
 /// `grasp_shift` from -1 to 1 picks the grasp within the task's spread.
@@ -44,7 +54,9 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
     let job = &task.jobs[progress.job];
     match progress.phase {
         Phase::Grasp => {
-            let approach = Approach::to_grasp(job, grasp_shift * job.grasp.spread_m, task, state);
+            let collides = |goal| !state.closing && hand_collides(goal, job, task, state);
+            let approach = Approach::to_grasp(job, grasp_shift * job.grasp.spread_m, task, state, collides);
+            let lean_rad = approach.axis.angle_between(Vec3::Z) - job.grasp.frame.symmetry.tilt_rad.abs();
             let room_m = state.finger_width_m() - job.grasp.width_m;
             let close = approach.engaged()
                 && if state.closing {
@@ -59,6 +71,7 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
             let wait = !close && room_m < 0.012 && !(approach.engaged() && room_m > -WIDTH_SLACK_M);
             Intent {
                 gripper: if close { GRIPPER_CLOSE } else { GRIPPER_OPEN },
+                obstructed: lean_rad > MAX_LEAN_RAD || collides(approach.goal),
                 ..follow(&approach, state, REACH_CEILING_M, job.grasp.over_m, wait)
             }
         }
@@ -67,6 +80,8 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
             let mut intent = follow(approach, state, CARRY_CEILING_M, job.insert.over_m, false);
             if job.insert.twist && approach.engaged() {
                 intent.turn_rad += approach.axis * TWIST_RAD;
+                intent.shift_m +=
+                    approach.axis * (-intent.shift_m.dot(approach.axis) - TWISTING_PUSH_M).max(0.0);
             }
             intent
         }
@@ -78,9 +93,33 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
                 turn_rad: Vec3::ZERO,
                 gripper: GRIPPER_OPEN,
                 tolerance_m: progress.approach.tolerance_m.min(0.003),
+                obstructed: false,
             }
         }
     }
+}
+
+/// Whether the open hand, with its tool at `goal`, would be inside anything but the job's part.
+fn hand_collides(goal: Pose, job: &Job, task: &Task, state: &SceneState) -> bool {
+    let robot = &task.scene.robot;
+    // Grazing the table is no obstacle.
+    let hand = goal.append_translation(Vec3::Z * 0.005) * robot.last_link_from_tool.inverse();
+    let fingers =
+        robot.fingers.iter().map(|finger| (hand * finger.slid(finger.limits[1]), &finger.solids[..]));
+    let others = || {
+        task.scene
+            .bodies
+            .iter()
+            .zip(&state.bodies)
+            .enumerate()
+            .filter(|(index, _)| *index != job.grasp.frame.body)
+    };
+    fingers.chain([(hand, &robot.last_link().solids[..])]).any(|piece| {
+        others().any(|(_, (body, BodyState { pose, .. }))| {
+            pose.translation.distance(goal.translation) < body.radius_m + HAND_REACH_M
+                && within_gap((*pose, &body.solids), piece, 0.0)
+        })
+    })
 }
 
 /// Rises clear, crosses to the line, and comes down it once lined up.
@@ -94,6 +133,7 @@ fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, over_m: f32, 
         turn_rad: turn * TURNING_GAIN,
         gripper: GRIPPER_CLOSE,
         tolerance_m: approach.tolerance_m,
+        obstructed: false,
     };
     if approach.engaged() && !wait {
         // Pushing on while askew would wedge the part.

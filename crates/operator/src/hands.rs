@@ -16,7 +16,7 @@ use tutelage_core::{
     task::{ActiveTask, Task},
 };
 
-use crate::{Progress, expert::intent};
+use crate::{Progress, expert::intent, recovery::Recovery};
 
 /// The share of the tremor that lasts from one step to the next.
 const TREMOR_MEMORY: f32 = 0.8;
@@ -35,6 +35,7 @@ pub(crate) struct Hands {
     veer: f32,
     tremor: [Vec3; 2],
     paused_steps: u32,
+    recovery: Recovery,
 }
 
 impl Hands {
@@ -47,12 +48,19 @@ impl Hands {
             veer: rng.random_range(-0.25..0.25),
             tremor: [Vec3::ZERO; 2],
             paused_steps: 0,
+            recovery: Recovery::default(),
             rng,
         }
     }
 
+    /// The next takeover starts afresh.
+    pub fn let_go(&mut self) {
+        self.recovery = Recovery::default();
+    }
+
     pub fn act(&mut self, task: &Task, state: &SceneState, progress: &Progress) -> Action {
-        let intent = intent(task, state, progress, self.grasp_shift);
+        let intent =
+            self.recovery.revise(intent(task, state, progress, self.grasp_shift), task, state, progress);
         for tremor in &mut self.tremor {
             // Uniform draws, scaled so that the tremor's deviation settles at 1.
             let kick = Vec3::from_array([(); 3].map(|()| self.rng.random_range(-1.0..1.0)));

@@ -4,6 +4,8 @@ mod expert;
 mod hands;
 mod progress;
 mod reach;
+mod recovery;
+mod stall;
 mod supervisor;
 mod wrist;
 

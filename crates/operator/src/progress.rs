@@ -64,9 +64,10 @@ impl Approach {
         [depth_m, tolerance_m]: [f32; 2],
         task: &Task,
         state: &SceneState,
+        obstructed: impl Fn(Pose) -> bool,
     ) -> Self {
         let robot = &task.scene.robot;
-        let mut goal = easiest_goal(target, turns, tool_from_frame, robot, state);
+        let mut goal = easiest_goal(target, turns, tool_from_frame, state, robot, obstructed);
         let mut turn = Turn::to(goal, robot, state).axis_angle;
         if task.action_space == ActionSpace::Yaw {
             // The tool cannot lean, so the frame has to go in as it is held.
@@ -92,17 +93,24 @@ impl Approach {
     }
 
     /// `shift_m` moves the grasp along its frame's x axis.
-    pub fn to_grasp(job: &Job, shift_m: f32, task: &Task, state: &SceneState) -> Self {
+    pub fn to_grasp(
+        job: &Job,
+        shift_m: f32,
+        task: &Task,
+        state: &SceneState,
+        obstructed: impl Fn(Pose) -> bool,
+    ) -> Self {
         let frame = &job.grasp.frame;
-        let Pose { translation, rotation, .. } = frame.in_world(state).prepend_translation(Vec3::X * shift_m);
+        let Pose { translation, rotation, .. } = frame.in_world(state);
         // A part in the hand may be any way up; one on the table is taken from above.
         let in_hand = state.closing && translation.distance(state.tool.translation) < GRIP_RADIUS_M;
         let up = if in_hand { state.tool.rotation * Vec3::NEG_Z } else { Vec3::Z };
-        let target =
-            Pose::from_parts(translation + Vec3::Z * job.grasp.lift_m, frame.symmetry.facing(rotation, up));
+        let untilted = Symmetry { tilt_rad: 0.0, ..frame.symmetry }.facing(rotation, up);
+        let position = translation + untilted * Vec3::X * shift_m + Vec3::Z * job.grasp.lift_m;
+        let target = Pose::from_parts(position, frame.symmetry.facing(rotation, up));
         let turns = frame.symmetry.turns;
         let grip = Pose::from_rotation(HALF_TURN_ABOUT_X);
-        Self::new(target, turns, grip, [GRASP_DEPTH_M, GRASP_TOLERANCE_M], task, state)
+        Self::new(target, turns, grip, [GRASP_DEPTH_M, GRASP_TOLERANCE_M], task, state, obstructed)
     }
 
     fn to_insert(job: &Job, task: &Task, state: &SceneState) -> Self {
@@ -112,7 +120,15 @@ impl Approach {
         onto.rotation = theirs.facing(onto.rotation, Vec3::Z);
         frame.rotation = own.facing(frame.rotation, onto.rotation * Vec3::Z);
         let held = state.tool.inverse() * frame;
-        Self::new(onto, own.turns.max(theirs.turns), held, [insert.depth_m, insert.tolerance_m], task, state)
+        Self::new(
+            onto,
+            own.turns.max(theirs.turns),
+            held,
+            [insert.depth_m, insert.tolerance_m],
+            task,
+            state,
+            |_| false,
+        )
     }
 
     /// 1 at the edge of the tolerance.
@@ -153,7 +169,7 @@ impl Progress {
 
     fn of_job(index: usize, in_place: bool, task: &Task, state: &SceneState) -> Self {
         let job = &task.jobs[index];
-        let grasp = Approach::to_grasp(job, 0.0, task, state);
+        let grasp = Approach::to_grasp(job, 0.0, task, state, |_| false);
         let (phase, approach) = if grasp.grips(job, state) {
             let insert = Approach::to_insert(job, task, state);
             let arrived = in_place && insert.engaged() && insert.along_m < ARRIVED_M;

@@ -25,7 +25,7 @@ pub fn unreachable_grasps(task: &Task) -> impl Iterator<Item = &str> {
                 bodies,
                 ..SceneState::default()
             };
-            kinematics.solve(&state.joints_rad, Approach::to_grasp(job, 0.0, task, &state).goal)
+            kinematics.solve(&state.joints_rad, Approach::to_grasp(job, 0.0, task, &state, |_| false).goal)
         });
         solved.count() < STARTS_TRIED as usize / 2
     });

@@ -21,13 +21,13 @@ use tutelage_core::{
 use crate::{
     Progress,
     hands::{self, Hands},
+    stall::Stall,
 };
 
 /// 0.5 to 1 s.
 const REACTION_STEPS: RangeInclusive<u32> = 10..=20;
-/// A robot that gains less than [`VISIBLE_GAIN_M`] in this many steps has stalled.
+/// A robot that visibly gains nothing in this many steps has stalled.
 const STALL_STEPS: u32 = 20;
-const VISIBLE_GAIN_M: f32 = 0.004;
 /// Losing this much ground is moving away from the goal.
 const STRAY_M: f32 = 0.04;
 /// Fingers narrower than this have closed on nothing.
@@ -67,9 +67,7 @@ struct Sight {
 struct Supervisor {
     rng: Rng,
     attention: Attention,
-    stage: usize,
-    nearest_m: f32,
-    steps_without_gain: u32,
+    stall: Stall,
     /// The stage of the last takeover. A second one there goes on to the end of the stage.
     helped_stage: Option<usize>,
 }
@@ -79,29 +77,21 @@ impl Supervisor {
         Self {
             rng: seed.rng("supervisor"),
             attention: Attention::Watching,
-            stage: 0,
-            nearest_m: f32::INFINITY,
-            steps_without_gain: 0,
+            stall: Stall::default(),
             helped_stage: None,
         }
     }
 
     /// Whether this step shows a drop, a miss, a stall or motion away from the goal.
     fn sees_trouble(&mut self, sight: Sight) -> bool {
-        let dropped = sight.stage < self.stage;
-        self.steps_without_gain += 1;
-        if sight.stage != self.stage || sight.remaining_m < self.nearest_m - VISIBLE_GAIN_M {
-            (self.stage, self.nearest_m, self.steps_without_gain) = (sight.stage, sight.remaining_m, 0);
-        }
-        dropped
-            || sight.empty_grip
-            || self.steps_without_gain > STALL_STEPS
-            || sight.remaining_m > self.nearest_m + STRAY_M
+        let dropped = Some(sight.stage) < self.stall.stage;
+        let stalled = self.stall.steps(sight.stage, sight.remaining_m) > STALL_STEPS;
+        dropped || sight.empty_grip || stalled || sight.remaining_m > self.stall.nearest_m + STRAY_M
     }
 
     fn has_control(&mut self, sight: Sight) -> bool {
         use Attention::*;
-        let furthest = self.stage.max(sight.stage);
+        let furthest = self.stall.stage.unwrap_or(0).max(sight.stage);
         let trouble = self.sees_trouble(sight);
         self.attention = match self.attention {
             Watching if trouble => {
@@ -114,7 +104,7 @@ impl Supervisor {
                 let again = self.helped_stage.replace(sight.stage) == Some(sight.stage);
                 Correcting {
                     stage: sight.stage,
-                    on_course_m: if again { f32::MIN } else { self.nearest_m - ON_COURSE_M },
+                    on_course_m: if again { f32::MIN } else { self.stall.nearest_m - ON_COURSE_M },
                 }
             }
             Reacting { stage, steps_left } => Reacting { stage, steps_left: steps_left - 1 },
@@ -127,7 +117,7 @@ impl Supervisor {
             Correcting { .. } => self.attention,
 
             Lingering { steps_left: 0 } => {
-                (self.nearest_m, self.steps_without_gain) = (sight.remaining_m, 0);
+                self.stall = Stall::default();
                 Watching
             }
             Lingering { steps_left } => Lingering { steps_left: steps_left - 1 },
@@ -164,6 +154,8 @@ fn supervise(
     };
     if supervisor.has_control(sight) {
         proposal.0 = Some(hands.act(&task, &state, &progress));
+    } else {
+        hands.let_go();
     }
 }
 

@@ -51,15 +51,16 @@ impl Turn {
     }
 }
 
-/// The tool pose, among `target`'s equivalents, that takes the least turning.
+/// The tool pose, among `target`'s equivalents, that takes the least turning and is not `obstructed`.
 ///
 /// `tool_from_frame` is the frame that must meet `target`: the held part's, or the grip itself.
 pub fn easiest_goal(
     target: Pose,
     turns: u32,
     tool_from_frame: Pose,
-    robot: &Robot,
     state: &SceneState,
+    robot: &Robot,
+    obstructed: impl Fn(Pose) -> bool,
 ) -> Pose {
     let symmetry = Symmetry { turns, ..Symmetry::default() };
     let nearest = symmetry.nearest(target.rotation, state.tool.rotation * tool_from_frame.rotation);
@@ -67,7 +68,7 @@ pub fn easiest_goal(
     let goals = (0..tried).map(|i| {
         let rotation = nearest * Quat::from_rotation_z(TAU * i as f32 / tried as f32);
         let goal = Pose::from_parts(target.translation, rotation) * tool_from_frame.inverse();
-        (Turn::to(goal, robot, state).cost(), goal)
+        (Turn::to(goal, robot, state).cost() + if obstructed(goal) { 2.0 * TAU } else { 0.0 }, goal)
     });
     goals.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a frame has at least one position").1
 }

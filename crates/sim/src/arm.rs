@@ -11,6 +11,7 @@ use tutelage_core::{
 };
 
 use crate::{
+    contact_rules::PAD,
     dynamics::{Joints, mass_properties},
     physics::{Physics, collider},
 };
@@ -152,8 +153,7 @@ fn add_link(
         let hard = collider(solid).density(0.0).friction(1.0).collision_groups(not_itself);
         // A finger's last solid is its pad.
         match pad_friction.filter(|_| i + 1 == link.solids.len()) {
-            Some(friction) => physics
-                .attach(handle, hard.friction(friction).active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS)),
+            Some(friction) => physics.attach(handle, hard.friction(friction).user_data(PAD)),
             None => physics.attach(handle, hard),
         }
     }

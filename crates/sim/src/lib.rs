@@ -1,11 +1,11 @@
 //! The simulator backend: a torque-driven arm and its scene in Rapier.
 
 mod arm;
+mod contact_rules;
 mod contacts;
 mod dynamics;
 mod gripper;
 mod pacing;
-mod pads;
 mod physics;
 mod rounding;
 mod servo;

@@ -4,31 +4,49 @@ use bevy::math::{Mat3, Vec3};
 use bevy_rapier3d::rapier::prelude::{RigidBody, RigidBodyHandle};
 use tutelage_core::{Pose, solid::Solid};
 
-use crate::physics::Physics;
+use crate::physics::{Effort, Physics};
+
+const TOLERATED_OVERLAP_M: f32 = 1e-4;
 
 /// What the arm's acceleration can add to its travel within a span.
-const ACCELERATION_MARGIN_M: f32 = 0.003;
+const ACCELERATION_MARGIN_M: f32 = 0.002;
 
 /// How a span is simulated.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Pace {
     pub steps: u32,
     /// Of the contact solver, in each step.
-    pub iterations: usize,
+    iterations: usize,
 }
 
 impl Pace {
     /// The arm alone moves, and reaches nothing.
     pub const FREE: Self = Self { steps: 1, iterations: 1 };
+    /// A part is held still. Each step rounds its position, so fewer steps mean less creep.
+    pub const HOLDING: Self = Self { steps: 1, iterations: 32 };
     /// The only contact is a steady grip.
     pub const CARRYING: Self = Self { steps: 2, iterations: 8 };
+    /// Something is within reach, but nothing more than a steady grip touches yet.
+    pub const NEAR: Self = Self { steps: 3, iterations: 8 };
     /// With fewer steps or iterations, a light part pinched by the heavy arm sinks in too far.
-    pub const CONTACT: Self = Self { steps: 5, iterations: 16 };
-}
+    pub const CONTACT: Self = Self { steps: 5, iterations: 14 };
+    /// A loose part is falling or swinging, or one is wedged.
+    pub const IMPACT: Self = Self { steps: 10, iterations: 16 };
 
-/// An overlap shows that the solver did not converge, as when the arm wedges a light part.
-pub fn strained_iterations(overlap_m: f32) -> usize {
-    if overlap_m < 1e-4 { 0 } else { (overlap_m * 5e5).min(256.0) as usize }
+    /// What one step needs, given the deepest overlap of late.
+    ///
+    /// The solver converges slowly where the heavy arm drives a light part into something, and a
+    /// contact's stiffness follows the light part's mass.
+    pub fn effort(self, overlap_m: f32, colliding: bool) -> Effort {
+        let strain = overlap_m / TOLERATED_OVERLAP_M;
+        let needed = if strain > 1.0 { 50.0 * strain } else { 0.0 };
+        let foreseen = if colliding { 64 } else { 0 };
+        Effort {
+            iterations: (needed.min(256.0) as usize).max(foreseen).max(self.iterations),
+            stiffening: strain.clamp(1.0, 3.0),
+            strained: strain > 1.0,
+        }
+    }
 }
 
 /// A body's solids, each inside a box, and all inside one more.

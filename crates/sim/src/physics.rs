@@ -16,12 +16,14 @@ use tutelage_core::{
     solid::Solid,
 };
 
-use crate::{contacts::SmallParts, pads::SoftPads, rounding::rounded};
+use crate::{contact_rules::ContactRules, contacts::SmallParts, rounding::rounded};
 
 pub const GRAVITY: Vec3 = Vec3::new(0.0, 0.0, -9.81);
 
 /// Ten to twenty times Rapier's default, at which a gripped part sinks into the pads.
 const CONTACT_FREQUENCY_HZ: f32 = 600.0;
+const CONTACT_DAMPING_RATIO: f32 = 10.0;
+const OPEN_GAP_M: f32 = 1e-4;
 /// An untouched part sleeps once it has moved slower than this for [`SLEEP_AFTER_S`].
 const SLEEP_SPEED_M_S: f32 = 2e-4;
 const SLEEP_AFTER_S: f32 = 0.1;
@@ -29,6 +31,15 @@ const SLEEP_AFTER_S: f32 = 0.1;
 /// The state is no longer finite.
 #[derive(Debug)]
 pub struct Fault;
+
+/// How hard one step is solved.
+pub struct Effort {
+    pub iterations: usize,
+    /// A factor on the contacts' natural frequency.
+    pub stiffening: f32,
+    /// Under strain a gap can shut from rest within a step, so every contact in reach is solved.
+    pub strained: bool,
+}
 
 pub struct Physics {
     pub context: RapierContextSimulation,
@@ -40,12 +51,9 @@ pub struct Physics {
 impl Physics {
     pub fn new() -> Self {
         let mut context = RapierContextSimulation::default();
-        let softness = SpringCoefficients::new(CONTACT_FREQUENCY_HZ, 10.0);
         context.integration_parameters = IntegrationParameters {
             // A solver iteration is a whole multibody substep, whereas a PGS iteration is cheap.
             num_solver_iterations: 1,
-            contact_softness: softness,
-            static_contact_softness: softness,
             normalized_allowed_linear_error: 5e-5,
             // Recycled contact points let a gripped part slip.
             contact_recycling: false,
@@ -77,7 +85,9 @@ impl Physics {
 
     pub fn attach(&mut self, body: RigidBodyHandle, collider: ColliderBuilder) {
         // MuJoCo takes the larger friction of a touching pair.
-        let collider = collider.friction_combine_rule(CoefficientCombineRule::Max);
+        let collider = collider
+            .friction_combine_rule(CoefficientCombineRule::Max)
+            .active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS);
         self.colliders.colliders.insert_with_parent(collider, body, &mut self.bodies.bodies);
     }
 
@@ -123,7 +133,7 @@ impl Physics {
     }
 
     /// Surfaces nearer than `lookahead_m` get a contact that stops them before they overlap.
-    pub fn step(&mut self, step_s: f32, lookahead_m: f32, iterations: usize) -> Result<(), Fault> {
+    pub fn step(&mut self, step_s: f32, lookahead_m: f32, effort: Effort) -> Result<(), Fault> {
         let RapierContextSimulation {
             islands,
             broad_phase,
@@ -136,7 +146,14 @@ impl Physics {
         // The same force over a step of another length is another impulse.
         integration_parameters.warmstart_coefficient = step_s / integration_parameters.dt;
         integration_parameters.dt = step_s;
-        integration_parameters.num_internal_pgs_iterations = iterations;
+        integration_parameters.num_internal_pgs_iterations = effort.iterations;
+        // Scaling both stiffens a contact and leaves its rate of recovery alone.
+        let softness = SpringCoefficients::new(
+            CONTACT_FREQUENCY_HZ * effort.stiffening,
+            CONTACT_DAMPING_RATIO * effort.stiffening,
+        );
+        integration_parameters.contact_softness = softness;
+        integration_parameters.static_contact_softness = softness;
         integration_parameters.normalized_prediction_distance = lookahead_m;
         pipeline.step(
             GRAVITY,
@@ -149,7 +166,7 @@ impl Physics {
             &mut self.joints.impulse_joints,
             &mut self.joints.multibody_joints,
             ccd_solver,
-            &SoftPads,
+            &ContactRules { step_s, open_gap_m: if effort.strained { lookahead_m } else { OPEN_GAP_M } },
             &(),
         );
         if pipeline.quarantine().is_empty() { Ok(()) } else { Err(Fault) }
@@ -167,6 +184,13 @@ impl Physics {
                 .into_iter()
                 .any(|pair| pair.has_any_active_contact() && pair.total_impulse_magnitude() > 0.0)
         })
+    }
+
+    /// The pairs of bodies that touched, or were about to, in the last step.
+    pub fn meeting_pairs(&self) -> impl Iterator<Item = [RigidBodyHandle; 2]> {
+        let parent = |collider: ColliderHandle| self.colliders.colliders[collider].parent();
+        let pairs = self.context.narrow_phase.contact_pairs().filter(|pair| pair.has_any_active_contact());
+        pairs.filter_map(move |pair| Some([parent(pair.collider1)?, parent(pair.collider2)?]))
     }
 
     /// The deepest overlap between any two bodies when the last step began.

@@ -27,7 +27,7 @@ const POSTURE_STIFFNESS: f32 = 10.0;
 const YAW_STIFFNESS: f32 = 250.0;
 const YAW_RANGE_RAD: [f32; 2] = [-1.6, 2.7];
 /// Keeps the tool's apparent inertia finite when the arm is stretched straight.
-const SINGULARITY_GUARD: f32 = 1e-5;
+const SINGULARITY_GUARD: f64 = 1e-9;
 
 /// The weight of a gripped part, which would otherwise drag the arm down a little every step.
 #[derive(Clone, Copy, Default)]
@@ -110,7 +110,10 @@ impl Servo {
         let inverse_mass = invert(mass);
         let to_joints = posture.jacobian_transposed();
         let to_tool = to_joints.transpose();
-        let mobility = to_tool * (inverse_mass * to_joints) + na::Matrix6::identity() * SINGULARITY_GUARD;
+        // In double precision, because near a singularity its small eigenvalues decide the path.
+        let precise = to_joints.cast::<f64>();
+        let mobility = precise.transpose() * inverse_mass.cast::<f64>() * precise
+            + na::Matrix6::identity() * SINGULARITY_GUARD;
 
         // robosuite scales translation and rotation by their own inertias, ignoring the coupling.
         let mut separate = na::Matrix6::zeros();
@@ -118,12 +121,12 @@ impl Servo {
             let inertia = invert(mobility.fixed_view::<3, 3>(block, block).into_owned());
             separate.fixed_view_mut::<3, 3>(block, block).copy_from(&inertia);
         }
-        let tool_gain = to_joints * separate;
+        let tool_gain = (precise * separate).cast::<f32>();
         let stiffness =
             na::Vector6::from_fn(|i, _| if i < 3 { TOOL_STIFFNESS } else { self.turning_stiffness });
         let tool_feedback =
             |gains: na::Vector6<f32>| tool_gain * na::Matrix6::from_diagonal(&gains) * to_tool;
-        let posture_gain = mass - to_joints * invert(mobility) * to_tool;
+        let posture_gain = mass - (precise * invert(mobility) * precise.transpose()).cast::<f32>();
 
         let tool = posture.tool();
         let shift = self.goal.translation - tool.translation;
@@ -193,6 +196,6 @@ fn clamp(values: Joints, limits: &Joints) -> Joints {
 }
 
 /// A matrix that will not invert gives non-finite torques, which end the episode as a fault.
-fn invert<const N: usize>(matrix: na::SMatrix<f32, N, N>) -> na::SMatrix<f32, N, N> {
-    matrix.cholesky().map_or(matrix * f32::NAN, |factors| factors.inverse())
+fn invert<T: na::RealField + Copy, const N: usize>(matrix: na::SMatrix<T, N, N>) -> na::SMatrix<T, N, N> {
+    matrix.cholesky().map_or(matrix * na::convert::<f64, T>(f64::NAN), |factors| factors.inverse())
 }

@@ -15,7 +15,7 @@ use tutelage_core::{
 use crate::{
     arm::{Arm, Reading},
     gripper::Gripper,
-    pacing::{Outline, Pace, strained_iterations},
+    pacing::{Outline, Pace},
     physics::{Fault, Physics},
     servo::{Payload, Servo},
 };
@@ -24,8 +24,12 @@ use crate::{
 const SPANS: u32 = 2;
 const SPAN_S: f32 = CONTROL_PERIOD_S / SPANS as f32;
 /// Contacts are found this far ahead, plus a step's travel.
-const LOOKAHEAD_M: f32 = 0.001;
+const LOOKAHEAD_M: f32 = 4e-4;
 const MAX_LOOKAHEAD_M: f32 = 0.02;
+/// Effort that fell at once with the overlap would let it straight back.
+const OVERLAP_MEMORY: f32 = 0.7;
+const WEDGED_M: f32 = 2e-4;
+const FALLING_M_S: f32 = 0.15;
 /// The heaviest part whose weight the arm takes on, as on a real Panda.
 const MAX_PAYLOAD_KG: f32 = 3.0;
 /// A grip is steady while the fingers, and the part within them, move slower than these.
@@ -42,8 +46,9 @@ pub struct Simulation {
     robot_outlines: Vec<Outline>,
     /// In scene-file order.
     bodies: Vec<Outline>,
-    /// The deepest overlap in the last physics step, and in the last control step.
+    /// The deepest overlap of late, fading step by step.
     overlap_m: f32,
+    /// The deepest in the last control step.
     penetration_m: f32,
 }
 
@@ -103,25 +108,20 @@ impl Simulation {
         let near_limit = self.arm.guard_limits(&mut self.physics, robot, &reading, SPAN_S);
         let approached = self.wake_approached(held);
         let robot = &self.task.scene.robot;
-        let pace = match held {
-            _ if near_limit || approached || !self.only_a_steady_grip(held, &reading) => Pace::CONTACT,
-            Some(_) => Pace::CARRYING,
-            None => Pace::FREE,
-        };
+        let pace = if near_limit { Pace::CONTACT } else { self.pace(held, approached, &reading) };
         let step_s = SPAN_S / pace.steps as f32;
         for _ in 0..pace.steps {
             let torques = self.servo.drive(&reading.angles, &reading.speeds, step_s);
             let finger_m = (reading.fingers_m[0] + reading.fingers_m[1]) / 2.0;
             self.arm.apply(&mut self.physics, robot, torques, self.gripper.force_n(robot, finger_m));
-            let travel_m = if pace.steps > 2 { self.top_speed_m_s(&reading) * step_s } else { 0.0 };
-            let iterations = pace.iterations.max(strained_iterations(self.overlap_m));
-            self.physics.step(
-                step_s,
-                (tune("LOOK", 0.4) * 1e-3 + travel_m).min(MAX_LOOKAHEAD_M),
-                iterations,
-            )?;
-            self.overlap_m = self.physics.penetration_m();
-            self.penetration_m = self.penetration_m.max(self.overlap_m);
+            let speed_m_s = self.top_speed_m_s(&reading);
+            let travel_m = if pace.steps >= Pace::NEAR.steps { speed_m_s * step_s } else { 0.0 };
+            let colliding = speed_m_s > FALLING_M_S && pace.steps >= Pace::NEAR.steps && self.touching(held);
+            let effort = pace.effort(self.overlap_m, colliding);
+            self.physics.step(step_s, (LOOKAHEAD_M + travel_m).min(MAX_LOOKAHEAD_M), effort)?;
+            let overlap_m = self.physics.penetration_m();
+            self.overlap_m = overlap_m.max(self.overlap_m * OVERLAP_MEMORY);
+            self.penetration_m = self.penetration_m.max(overlap_m);
             reading = self.arm.read(&self.physics);
         }
         Ok(())
@@ -146,6 +146,10 @@ impl Simulation {
         self.bodies.iter().position(|other| other.body == part.body)
     }
 
+    fn is_held(&self, part: &Outline, held: Option<usize>) -> bool {
+        held.is_some_and(|held| self.bodies[held].body == part.body)
+    }
+
     fn payload(&self, held: Option<usize>) -> Payload {
         let carried = held.filter(|&held| self.task.scene.bodies[held].slide.is_none());
         let part = carried.map(|held| self.physics.body(self.bodies[held].body));
@@ -160,8 +164,7 @@ impl Simulation {
         let mut any = false;
         for (index, obstacle) in self.bodies.iter().enumerate().filter(|(index, _)| Some(*index) != held) {
             let moving = self.awake_parts().filter(|part| {
-                let is_held = held.is_some_and(|held| self.bodies[held].body == part.body);
-                is_held
+                self.is_held(part, held)
                     || part.body != self.bodies[index].body
                         && part.top_speed_m_s(&self.physics) > STEADY_SPEED_M_S
             });
@@ -178,10 +181,28 @@ impl Simulation {
         any
     }
 
-    /// Whether every part is asleep, but for one that sits still between the fingers.
-    fn only_a_steady_grip(&self, held: Option<usize>, reading: &Reading) -> bool {
-        self.awake_parts().count() == usize::from(held.is_some())
-            && held.is_none_or(|held| self.steadily_gripped(&self.bodies[held], reading))
+    fn pace(&self, held: Option<usize>, approached: bool, reading: &Reading) -> Pace {
+        let loose = self.awake_parts().filter(|part| !self.is_held(part, held));
+        let fastest_m_s = loose.map(|part| part.top_speed_m_s(&self.physics)).reduce(f32::max);
+
+        match (fastest_m_s, held) {
+            _ if self.overlap_m > WEDGED_M => Pace::IMPACT,
+            (Some(speed), _) if speed > FALLING_M_S && approached => Pace::IMPACT,
+            (Some(speed), _) if speed > STEADY_SPEED_M_S => Pace::CONTACT,
+            (_, Some(held)) if !self.steadily_gripped(&self.bodies[held], reading) => Pace::CONTACT,
+            _ if approached && self.touching(held) => Pace::CONTACT,
+            _ if approached || fastest_m_s.is_some() => Pace::NEAR,
+            (_, Some(_)) if self.top_speed_m_s(reading) < STEADY_SPEED_M_S => Pace::HOLDING,
+            (_, Some(_)) => Pace::CARRYING,
+            (_, None) => Pace::FREE,
+        }
+    }
+
+    /// Whether the robot, or the part that it holds, is meeting anything else.
+    fn touching(&self, held: Option<usize>) -> bool {
+        let held = held.map(|held| &self.bodies[held]);
+        let is_driven = |body| self.robot_outlines.iter().chain(held).any(|outline| outline.body == body);
+        self.physics.meeting_pairs().any(|[a, b]| is_driven(a) != is_driven(b))
     }
 
     fn steadily_gripped(&self, part: &Outline, reading: &Reading) -> bool {
