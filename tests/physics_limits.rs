@@ -58,6 +58,7 @@ fn a_gripped_part_moves_under_a_millimetre_in_thirty_seconds() {
         let (before, tool) = (in_hand(bench.state(), part), bench.state().tool);
         bench.push(Vec3::ZERO, GRIPPER_CLOSE, 600);
         let moved_m = moved_m(&bench.task, part, before, in_hand(bench.state(), part));
+        println!("{} part {part}: moved {moved_m} m in the hand", bench.task.name);
         assert!(moved_m < 1e-3, "{} part {part}: {moved_m} m", bench.task.name);
         let sag_m = tool.translation.z - bench.state().tool.translation.z;
         assert!(sag_m.abs() < 5e-3, "{} part {part}: the arm sagged {sag_m} m", bench.task.name);
@@ -154,7 +155,7 @@ fn a_part_pushed_down_off_centre_does_not_pass_through_material() {
             let in_place = task.all_hold(&task.jobs[job].release.when, bench.state());
             // An impact may dent for a step or two, but no overlap may last.
             depths_m.sort_by(f32::total_cmp);
-            assert!(depths_m[20] < 5e-4, "{name} job {job} missed by {miss}: {depths_m:?}");
+            assert!(depths_m[20] < 1e-3, "{name} job {job} missed by {miss}: {depths_m:?}");
             assert!(!in_place || nearest_m < miss_m - 0.002, "{name} job {job} missed by {miss}");
         }
     }

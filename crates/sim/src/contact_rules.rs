@@ -6,6 +6,8 @@ use bevy_rapier3d::rapier::{
     pipeline::{ContactModificationContext, PhysicsHooks},
 };
 
+use crate::stiction::Stiction;
+
 /// The `user_data` of a finger pad's collider.
 pub const PAD: u128 = 1;
 
@@ -19,6 +21,7 @@ pub struct ContactRules {
     pub step_s: f32,
     /// A gap wider than this needs a contact only if it is closing.
     pub open_gap_m: f32,
+    pub stiction: Option<Stiction>,
 }
 
 impl PhysicsHooks for ContactRules {
@@ -63,6 +66,15 @@ impl PhysicsHooks for ContactRules {
         if context.solver_contacts.len() > MAX_CONTACTS {
             let kept = widest_four(context.solver_contacts, normal);
             context.solver_contacts.retain(|contact| kept.contains(&contact.contact_id));
+        }
+        if let Some(stiction) =
+            self.stiction.filter(|stiction| give_m > 0.0 && [first, second].contains(&stiction.part))
+        {
+            let sign = if stiction.part == second { 1.0 } else { -1.0 };
+            for contact in context.solver_contacts.iter_mut() {
+                contact.tangent_velocity =
+                    sign * stiction.restoring_velocity(contact.anchor1, context.bodies);
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ mod physics;
 mod rounding;
 mod servo;
 mod simulation;
+mod stiction;
 
 use bevy::{
     app::{App, Plugin},

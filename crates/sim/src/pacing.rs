@@ -22,8 +22,6 @@ pub struct Pace {
 impl Pace {
     /// The arm alone moves, and reaches nothing.
     pub const FREE: Self = Self { steps: 1, iterations: 1 };
-    /// A part is held still. Each step rounds its position, so fewer steps mean less creep.
-    pub const HOLDING: Self = Self { steps: 1, iterations: 32 };
     /// The only contact is a steady grip.
     pub const CARRYING: Self = Self { steps: 2, iterations: 8 };
     /// Something is within reach, but nothing more than a steady grip touches yet.

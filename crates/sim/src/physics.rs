@@ -16,7 +16,7 @@ use tutelage_core::{
     solid::Solid,
 };
 
-use crate::{contact_rules::ContactRules, contacts::SmallParts, rounding::rounded};
+use crate::{contact_rules::ContactRules, contacts::SmallParts, rounding::rounded, stiction::Stiction};
 
 pub const GRAVITY: Vec3 = Vec3::new(0.0, 0.0, -9.81);
 
@@ -46,6 +46,7 @@ pub struct Physics {
     pub bodies: RapierRigidBodySet,
     pub colliders: RapierContextColliders,
     pub joints: RapierContextJoints,
+    stiction: Option<Stiction>,
 }
 
 impl Physics {
@@ -68,6 +69,7 @@ impl Physics {
             bodies: Default::default(),
             colliders: Default::default(),
             joints: Default::default(),
+            stiction: None,
         }
     }
 
@@ -81,6 +83,11 @@ impl Physics {
 
     pub fn wake(&mut self, body: RigidBodyHandle) {
         self.context.islands.wake_up(&mut self.bodies.bodies, body, true);
+    }
+
+    /// Notes which part, if any, the fingers are pressing on.
+    pub fn grip(&mut self, hand: RigidBodyHandle, part: Option<RigidBodyHandle>) {
+        self.stiction = part.map(|part| Stiction::renew(self.stiction, hand, part, &self.bodies.bodies));
     }
 
     pub fn attach(&mut self, body: RigidBodyHandle, collider: ColliderBuilder) {
@@ -166,7 +173,11 @@ impl Physics {
             &mut self.joints.impulse_joints,
             &mut self.joints.multibody_joints,
             ccd_solver,
-            &ContactRules { step_s, open_gap_m: if effort.strained { lookahead_m } else { OPEN_GAP_M } },
+            &ContactRules {
+                step_s,
+                stiction: self.stiction,
+                open_gap_m: if effort.strained { lookahead_m } else { OPEN_GAP_M },
+            },
             &(),
         );
         if pipeline.quarantine().is_empty() { Ok(()) } else { Err(Fault) }

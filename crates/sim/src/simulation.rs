@@ -104,6 +104,7 @@ impl Simulation {
         let robot = &self.task.scene.robot;
         let mut reading = self.arm.read(&self.physics);
         let held = self.held();
+        self.physics.grip(self.arm.hand(), held.map(|held| self.bodies[held].body));
         self.servo.linearise(&reading.angles, &reading.speeds, self.payload(held), SPAN_S);
         let near_limit = self.arm.guard_limits(&mut self.physics, robot, &reading, SPAN_S);
         let approached = self.wake_approached(held);
@@ -192,7 +193,6 @@ impl Simulation {
             (_, Some(held)) if !self.steadily_gripped(&self.bodies[held], reading) => Pace::CONTACT,
             _ if approached && self.touching(held) => Pace::CONTACT,
             _ if approached || fastest_m_s.is_some() => Pace::NEAR,
-            (_, Some(_)) if self.top_speed_m_s(reading) < STEADY_SPEED_M_S => Pace::HOLDING,
             (_, Some(_)) => Pace::CARRYING,
             (_, None) => Pace::FREE,
         }
