@@ -71,6 +71,7 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
             let wait = !close && room_m < 0.012 && !(approach.engaged() && room_m > -WIDTH_SLACK_M);
             Intent {
                 gripper: if close { GRIPPER_CLOSE } else { GRIPPER_OPEN },
+                tolerance_m: if approach.engaged() { CLOSE_WITHIN_M.end } else { approach.tolerance_m },
                 obstructed: lean_rad > MAX_LEAN_RAD || collides(approach.goal),
                 ..follow(&approach, state, REACH_CEILING_M, job.grasp.over_m, wait)
             }

@@ -65,12 +65,16 @@ impl Recovery {
         progress: &Progress,
     ) -> Intent {
         let part = task.jobs[progress.job].grasp.frame.body;
+        let (pushing_m, patience) = if progress.phase == Phase::Grasp {
+            (0.012, PATIENCE_STEPS)
+        } else {
+            (0.003, 2 * PATIENCE_STEPS)
+        };
         self.steps_still += 1;
-        if self.still_at.distance(state.tool.translation) > STILL_M || planned.shift_m.length() < 0.003 {
+        if self.still_at.distance(state.tool.translation) > STILL_M || planned.shift_m.length() < pushing_m {
             (self.still_at, self.steps_still) = (state.tool.translation, 0);
         }
-        let stalled = self.steps_still
-            > if progress.phase == Phase::Grasp { PATIENCE_STEPS } else { 2 * PATIENCE_STEPS };
+        let stalled = self.steps_still > patience;
         let free_to_drag = progress.phase == Phase::Grasp && task.scene.bodies[part].slide.is_none();
         let lies_badly = planned.obstructed && state.bodies[part].velocity_m_s.length() < 0.02;
         let (current, steps) = match self.under_way {
