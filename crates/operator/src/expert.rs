@@ -12,18 +12,14 @@ use tutelage_core::{
     task::Task,
 };
 
-use crate::progress::{Approach, Phase, Progress, WIDTH_SLACK_M, around_the_part};
+use crate::progress::{Approach, HOVER_M, Phase, Progress, WIDTH_SLACK_M, around_the_part};
 
-/// The tool waits this far outside the mouth while it lines up.
-const HOVER_M: f32 = 0.015;
 /// Seen from its goal, the tool stays above a cone of this slope, up to a ceiling.
 const CONE_SLOPE: f32 = 0.6;
 const LANDING_GAIN: f32 = 0.85;
 const MAX_LEAN_RAD: f32 = 0.5;
 /// No part of the hand that could meet a body is further than this from the tool.
 const HAND_REACH_M: f32 = 0.15;
-const SWEEP_M: f32 = 0.06;
-const STEEP_SLOPE: f32 = 2.0;
 const REACH_CEILING_M: f32 = 0.12;
 const CARRY_CEILING_M: f32 = 0.01;
 /// The fingers start to close within this range of the grasp, and carry on within twice that.
@@ -73,12 +69,12 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
                 gripper: if close { GRIPPER_CLOSE } else { GRIPPER_OPEN },
                 tolerance_m: if approach.engaged() { CLOSE_WITHIN_M.end } else { approach.tolerance_m },
                 obstructed: lean_rad > MAX_LEAN_RAD || collides(approach.goal),
-                ..follow(&approach, state, REACH_CEILING_M, job.grasp.over_m, wait)
+                ..follow(&approach, state, REACH_CEILING_M, wait)
             }
         }
         Phase::Insert => {
             let approach = &progress.approach;
-            let mut intent = follow(approach, state, CARRY_CEILING_M, job.insert.over_m, false);
+            let mut intent = follow(approach, state, CARRY_CEILING_M, false);
             if job.insert.twist && approach.engaged() {
                 intent.turn_rad += approach.axis * TWIST_RAD;
                 intent.shift_m +=
@@ -124,7 +120,7 @@ fn hand_collides(goal: Pose, job: &Job, task: &Task, state: &SceneState) -> bool
 }
 
 /// Rises clear, crosses to the line, and comes down it once lined up.
-fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, over_m: f32, wait: bool) -> Intent {
+fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, wait: bool) -> Intent {
     let to_goal = approach.goal.translation - state.tool.translation;
     let down_m = -to_goal.dot(approach.axis);
     let sideways = to_goal.reject_from_normalized(approach.axis) * STEERING_GAIN;
@@ -142,17 +138,15 @@ fn follow(approach: &Approach, state: &SceneState, ceiling_m: f32, over_m: f32, 
         return intent(descend(DESCENT_M * (1.0 - 1.1 * askew)), approach.turn);
     }
 
-    let to_hover = to_goal + approach.axis * (approach.depth_m + HOVER_M);
+    let to_hover = approach.to_hover(state);
     let distance_m = to_hover.truncate().length();
-    // A part that has yet to turn sweeps a wide circle, so it counts as further away.
-    let away_m = distance_m + SWEEP_M * approach.turn.length().min(1.0);
-    let cone_m = |slope: f32, ceiling_m: f32| (slope * (away_m - 0.02)).clamp(0.0, ceiling_m);
-    let rise_m = to_hover.z + cone_m(CONE_SLOPE, ceiling_m).max(cone_m(STEEP_SLOPE, over_m));
+    let clearing_m = approach.height_to_clear_m(state);
+    let rise_m = to_hover.z + approach.cone_m(CONE_SLOPE, ceiling_m, state).max(clearing_m);
     // Far from the goal the tool may set off while it is still climbing; near it, it may not.
     let allowed_m = HOVER_M + 0.4 * (distance_m - 0.1).max(0.0);
     let clear = 1.0 - smoothstep(allowed_m - 0.008, allowed_m + 0.02, to_hover.z);
-    let clear = if over_m > 0.0 {
-        1.0 - smoothstep(HOVER_M, HOVER_M + 0.03, to_hover.z + cone_m(STEEP_SLOPE, over_m))
+    let clear = if approach.over_m > 0.0 {
+        1.0 - smoothstep(HOVER_M, HOVER_M + 0.03, to_hover.z + clearing_m)
     } else {
         clear
     };

@@ -24,6 +24,10 @@ pub(crate) const RETREAT_M: f32 = 0.05;
 /// The fingertips pass the top of a part about this far from the grasp.
 const GRASP_DEPTH_M: f32 = 0.028;
 const GRASP_TOLERANCE_M: f32 = 0.008;
+/// The tool waits this far outside the mouth while it lines up.
+pub(crate) const HOVER_M: f32 = 0.015;
+const STEEP_SLOPE: f32 = 2.0;
+const SWEEP_M: f32 = 0.06;
 /// An error of one radian counts as this much distance.
 pub(crate) const LEVER_M: f32 = 0.04;
 
@@ -48,6 +52,7 @@ pub(crate) struct Approach {
     pub across_m: f32,
     pub depth_m: f32,
     pub tolerance_m: f32,
+    pub over_m: f32,
 }
 
 pub struct Progress {
@@ -61,7 +66,7 @@ impl Approach {
         target: Pose,
         turns: u32,
         tool_from_frame: Pose,
-        [depth_m, tolerance_m]: [f32; 2],
+        [depth_m, tolerance_m, over_m]: [f32; 3],
         task: &Task,
         state: &SceneState,
         obstructed: impl Fn(Pose) -> bool,
@@ -89,6 +94,7 @@ impl Approach {
             across_m: offset.reject_from_normalized(axis).length(),
             depth_m,
             tolerance_m,
+            over_m,
         }
     }
 
@@ -110,7 +116,15 @@ impl Approach {
         let target = Pose::from_parts(position, frame.symmetry.facing(rotation, up));
         let turns = frame.symmetry.turns;
         let grip = Pose::from_rotation(HALF_TURN_ABOUT_X);
-        Self::new(target, turns, grip, [GRASP_DEPTH_M, GRASP_TOLERANCE_M], task, state, obstructed)
+        Self::new(
+            target,
+            turns,
+            grip,
+            [GRASP_DEPTH_M, GRASP_TOLERANCE_M, job.grasp.over_m],
+            task,
+            state,
+            obstructed,
+        )
     }
 
     fn to_insert(job: &Job, task: &Task, state: &SceneState) -> Self {
@@ -124,11 +138,28 @@ impl Approach {
             onto,
             own.turns.max(theirs.turns),
             held,
-            [insert.depth_m, insert.tolerance_m],
+            [insert.depth_m, insert.tolerance_m, insert.over_m],
             task,
             state,
             |_| false,
         )
+    }
+
+    /// From the tool to where it waits outside the mouth.
+    pub fn to_hover(&self, state: &SceneState) -> Vec3 {
+        self.goal.translation + self.axis * (self.depth_m + HOVER_M) - state.tool.translation
+    }
+
+    /// How high above the hover point a cone of this slope is, here. A part that has yet to turn
+    /// sweeps a wide circle, so it counts as further out.
+    pub fn cone_m(&self, slope: f32, ceiling_m: f32, state: &SceneState) -> f32 {
+        let away_m = self.to_hover(state).truncate().length() + SWEEP_M * self.turn.length().min(1.0);
+        (slope * (away_m - 0.02)).clamp(0.0, ceiling_m)
+    }
+
+    /// How high above the hover point the tool must be here, to pass over tall things.
+    pub fn height_to_clear_m(&self, state: &SceneState) -> f32 {
+        self.cone_m(STEEP_SLOPE, self.over_m, state)
     }
 
     /// 1 at the edge of the tolerance.
@@ -185,15 +216,25 @@ impl Progress {
         self.job * 3 + self.phase as usize
     }
 
-    /// The way still to go in this stage: across to the line, then down it.
-    pub(crate) fn remaining_m(&self) -> f32 {
+    /// The way still to go in this stage: up clear of things, across, and down the line.
+    pub(crate) fn remaining_m(&self, state: &SceneState) -> f32 {
         let approach = &self.approach;
-        let down = if approach.engaged() {
-            approach.along_m
+        let way_m = if self.phase == Phase::Release {
+            // Opening the fingers and backing out.
+            -state.finger_width_m() - approach.goal.translation.distance(state.tool.translation)
+        } else if approach.engaged() {
+            approach.along_m + approach.across_m
         } else {
-            approach.depth_m + (approach.along_m - approach.depth_m).abs()
+            let to_hover = approach.to_hover(state);
+            let clearing_m = approach.height_to_clear_m(state);
+            let climb_m = (to_hover.z + clearing_m).max(0.0);
+            climb_m
+                + to_hover.truncate().length()
+                + (-to_hover.z).max(clearing_m)
+                + approach.depth_m
+                + HOVER_M
         };
-        down + approach.across_m + approach.turn.length() * LEVER_M
+        way_m + approach.turn.length() * LEVER_M
     }
 }
 

@@ -149,7 +149,7 @@ fn supervise(
     let progress = Progress::of(&task, &state);
     let sight = Sight {
         stage: progress.stage(),
-        remaining_m: progress.remaining_m(),
+        remaining_m: progress.remaining_m(&state),
         empty_grip: state.finger_width_m() < EMPTY_GRIP_M,
     };
     if supervisor.has_control(sight) {
