@@ -1,5 +1,6 @@
 """Control steps per second of Tutelage, robosuite and bare MuJoCo, one core each, in one run.
 
+    apt-get install libosmesa6
     pip install robosuite==1.5.2 mujoco==3.3.7
     cargo build --release
     python benches/peers.py
@@ -15,7 +16,17 @@ from pathlib import Path
 from typing import Any
 
 BINARY = Path(__file__).parent.parent / "target/release/tutelage"
-ROBOSUITE_NAMES = {"nut-assembly": "NutAssemblySquare"}
+# robosuite lacks the gear and coffee tasks, so they are set beside its Tool Hang.
+PEER_TASKS = {
+    ("NutAssemblySquare", "agentview", 84): ["nut-assembly"],
+    ("ToolHang", "sideview", 128): ["tool-hang", "gear-insertion", "coffee-pod"],
+}
+OPTIONS = [
+    "--policy expert --jobs 1",
+    "--policy expert --jobs 2",
+    "--policy pretrained --jobs 1",
+    "--policy expert --jobs 1 --cameras",
+]
 PEER_SECONDS = 6.0
 STEPS_BETWEEN_RESETS = 50
 MUJOCO_STEPS_PER_CONTROL_STEP = 25
@@ -42,38 +53,49 @@ def peer_rate(env: Any, step: Callable[[], object]) -> float:
     return steps / seconds
 
 
-def peer_rates(name: str) -> dict[str, float]:
-    # Imported late, because both read their thread counts from the environment as they load.
+def peer_rates(name: str, camera: str, image_px: int) -> dict[str, float]:
+    # Imported late, because they read their thread counts from the environment as they load.
     import mujoco
     import numpy
     import robosuite
 
-    env = robosuite.make(
-        name,
-        robots="Panda",
-        ignore_done=True,
-        hard_reset=False,
-        has_offscreen_renderer=False,
-        use_camera_obs=False,
-    )
-    random = numpy.random.default_rng(0)
-    model, data = env.sim.model._model, env.sim.data._data
+    def make(cameras: bool) -> Any:
+        return robosuite.make(
+            name,
+            robots="Panda",
+            ignore_done=True,
+            hard_reset=False,
+            has_offscreen_renderer=cameras,
+            use_camera_obs=cameras,
+            camera_names=[camera, "robot0_eye_in_hand"],
+            camera_heights=image_px,
+            camera_widths=image_px,
+        )
+
+    def wander(env: Any) -> float:
+        random = numpy.random.default_rng(0)
+        return peer_rate(env, lambda: env.step(random.uniform(-0.2, 0.2, env.action_dim)))
+
+    plain = make(cameras=False)
+    model, data = plain.sim.model._model, plain.sim.data._data
     return {
-        "robosuite": peer_rate(env, lambda: env.step(random.uniform(-0.2, 0.2, env.action_dim))),
-        "bare MuJoCo": peer_rate(env, lambda: mujoco.mj_step(model, data, MUJOCO_STEPS_PER_CONTROL_STEP)),
+        "robosuite": wander(plain),
+        "bare MuJoCo": peer_rate(plain, lambda: mujoco.mj_step(model, data, MUJOCO_STEPS_PER_CONTROL_STEP)),
+        "robosuite --cameras": wander(make(cameras=True)),
     }
 
 
 def main() -> None:
     os.environ |= {"OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "1", "MUJOCO_GL": "osmesa"}
     logging.disable(logging.WARNING)
-    for task, name in ROBOSUITE_NAMES.items():
-        rates = peer_rates(name)
-        for policy, jobs in [("expert", "1"), ("expert", "2"), ("pretrained", "1")]:
-            rate = tutelage_rate(task, "--policy", policy, "--jobs", jobs, "--episodes", "300")
-            rates[f"Tutelage, {policy}, --jobs {jobs}"] = rate
+    for peer, tasks in PEER_TASKS.items():
+        rates = peer_rates(*peer)
+        for task in tasks:
+            rates |= {f"{task} {options}": tutelage_rate(task, *options.split()) for options in OPTIONS}
+        print(peer[0])
         for label, rate in rates.items():
-            print(f"{task:16}{label:36}{rate:9.1f} steps/s {rate / rates['robosuite']:7.1f} times robosuite")
+            against = rates["robosuite --cameras" if "--cameras" in label else "robosuite"]
+            print(f"  {label:52}{rate:9.1f} steps/s {rate / against:7.1f} times robosuite", flush=True)
 
 
 if __name__ == "__main__":

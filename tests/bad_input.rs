@@ -5,7 +5,14 @@ use crate::support::Sandbox;
 #[test]
 fn mistakes_in_task_and_scene_files_are_placed() {
     let sandbox = Sandbox::new();
-    let cases: [(&str, &str, &[&str]); 13] = [
+    let cases: [(&str, &str, &[&str]); 16] = [
+        ("0.11, 0.225", "0.11, 0,225", &["mine.toml", "y_m", "length 3"]),
+        ("to = \"peg.foot\"", "to = \"nut\"", &["success.on_peg", "same body"]),
+        (
+            "insert = { frame = \"nut.hole\", onto = \"peg.foot\", depth_m = 0.13, tolerance_m = 0.005 }",
+            "slide = { frame = \"nut.hole\", to = \"peg.foot\" }",
+            &["expert.fit_nut", "runners"],
+        ),
         ("horizon =", "horizn =", &["mine.toml", "line 3", "horizn", "`horizon`"]),
         ("mass_kg = 0.15", "mass = 0.15", &["scene.toml", "`mass`", "`mass_kg`"]),
         ("mass_kg = 0.15", "mass_kg = -0.15", &["scene.toml", "bodies.nut", "mass_kg is -0.15"]),
@@ -40,6 +47,8 @@ fn mistakes_in_a_call_are_named() {
     sandbox.refuses("eval nut-assembly --policy expert --min-success 95", &["0 to 1"]);
     sandbox.refuses("train . --out policy.safetensors", &["no episodes"]);
     sandbox.refuses("inspect nowhere", &["nowhere"]);
+    sandbox.refuses("train . --out folder/", &["file name"]);
+    assert!(sandbox.json_with_status("eval nut-assembly", 2)["error"].as_str().unwrap().contains("--policy"));
     assert!(!sandbox.path("runs").exists());
 }
 
@@ -56,6 +65,26 @@ fn a_checkpoint_for_another_layout_is_refused() {
     sandbox.refuses("collect nut-assembly --out data", &["episode of mine"]);
     sandbox.write("cut.safetensors", &sandbox.read("mine.safetensors")[..9000]);
     sandbox.refuses("eval mine.toml --policy cut.safetensors", &["cut.safetensors", "cut short"]);
+}
+
+#[test]
+fn episodes_from_before_the_scene_changed_are_not_mixed_in() {
+    let sandbox = Sandbox::new();
+    sandbox.write_task("", "");
+    sandbox.json("collect mine.toml --out data --episodes 1");
+    sandbox.write_task("friction = 0.95", "friction = 0.9");
+    sandbox.json("collect mine.toml --out data --episodes 1");
+    sandbox.write_task("[0.23, 0.1, 0.85]", "[0.2, 0.1, 0.85]");
+    for command in ["collect mine.toml --out data", "run mine.toml --demos data"] {
+        sandbox.refuses(command, &["peg in another place"]);
+    }
+}
+
+#[test]
+fn check_warns_of_a_part_that_starts_in_the_air() {
+    let sandbox = Sandbox::new();
+    sandbox.write_task("0.1675, 0.83]", "0.1675, 0.9]");
+    assert!(sandbox.json("check mine.toml")["warnings"][0].as_str().unwrap().contains("nut moves 70 mm"));
 }
 
 #[test]

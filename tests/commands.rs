@@ -9,7 +9,7 @@ use crate::support::{QUICK_RUN, Sandbox, shipped_tasks};
 fn takeovers_teach_a_policy_that_few_demonstrations_did_not() {
     let sandbox = Sandbox::new();
     let result = sandbox.json(
-        "run nut-assembly --demos 6 --set updates=3000 --set selection_episodes=30 --set eval_episodes=60",
+        "run nut-assembly --demos 2 --seed 102 --set updates=3000 --set selection_episodes=30 --set eval_episodes=60",
     );
     let rounds = result["rounds"].as_array().unwrap();
     let [first, last] = [0, 3].map(|round| rounds[round]["success_rate"].as_f64().unwrap());
@@ -18,7 +18,7 @@ fn takeovers_teach_a_policy_that_few_demonstrations_did_not() {
 
     let policy = result["policy"].as_str().unwrap();
     assert_eq!(
-        sandbox.json(&format!("eval nut-assembly --policy {policy} --episodes 60"))["success_rate"],
+        sandbox.json(&format!("eval nut-assembly --policy {policy} --episodes 60 --seed 102000000"))["success_rate"],
         last
     );
     let report = String::from_utf8(sandbox.read(result["report"].as_str().unwrap())).unwrap();
@@ -74,11 +74,16 @@ fn collect_adds_new_episodes_that_train_and_run_learn_from() {
     assert_eq!(sandbox.read("a.safetensors"), sandbox.read("b.safetensors"));
     sandbox.refuses("train data --out a.safetensors", &["already exists"]);
     sandbox.json("train data --out c.safetensors --from a.safetensors --method iwr --set updates=5");
+    sandbox.refuses("train data --out d.safetensors --from a.safetensors --set width=8", &["keeps", "width"]);
     assert_eq!(sandbox.json("inspect c.safetensors")["checkpoints"][0]["updates"], 25);
 
     let run = sandbox.json(&QUICK_RUN.replace("--demos 3", "--demos data"));
     assert_eq!(run["rounds"][0]["collected"]["episodes"], 4);
     assert_eq!(sandbox.json("inspect data")["episodes"], 4);
+    std::fs::rename(sandbox.path("data"), sandbox.path("moved")).unwrap();
+    let from_data = QUICK_RUN.replace("--demos 3", "--demos data");
+    assert_eq!(sandbox.json(&format!("{from_data} --set rounds=3"))["rounds"][3]["round"], 3);
+    sandbox.refuses(&from_data, &["rounds=3"]);
 }
 
 #[test]

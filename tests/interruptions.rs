@@ -75,6 +75,20 @@ fn a_damaged_episode_is_named_and_never_trained_on() {
 }
 
 #[test]
+fn a_run_that_has_lost_an_episode_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.json(QUICK_RUN);
+    std::fs::remove_file(sandbox.path("run/episodes/episode-000000.parquet")).unwrap();
+    assert!(
+        sandbox.json_with_status("inspect run", 1)["damaged"][0]["problem"]
+            .as_str()
+            .unwrap()
+            .contains("round 0")
+    );
+    sandbox.refuses(&format!("{QUICK_RUN} --set rounds=3"), &["1 of round 0's episodes", "missing"]);
+}
+
+#[test]
 fn a_second_writer_is_turned_away() {
     let sandbox = Sandbox::new();
     let _first = Store::open(&sandbox.path("data")).unwrap();

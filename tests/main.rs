@@ -5,6 +5,7 @@ mod cameras;
 mod commands;
 mod episodes;
 mod expert;
+mod guide;
 mod interruptions;
 mod meshes;
 mod near_misses;

@@ -42,7 +42,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
+    let Arguments { command, json } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            let problem = error.to_string().trim_start_matches("error: ").trim_end().to_string();
+            return output::finish(Err(tutelage_core::Error::Input(problem)), true);
+        }
+        Err(error) => error.exit(),
+    };
     let result = match command {
         Command::Run(arguments) => arguments.execute(),
         Command::Eval(arguments) => arguments.execute(),

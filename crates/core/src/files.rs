@@ -41,6 +41,9 @@ pub fn require_new(path: &Path) -> Result<()> {
     if path.exists() {
         return Err(Error::input(path.display(), "already exists; choose another name"));
     }
+    if path.to_string_lossy().ends_with(std::path::is_separator) {
+        return Err(Error::input(path.display(), "names a folder; add a file name"));
+    }
     Ok(())
 }
 

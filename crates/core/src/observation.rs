@@ -21,6 +21,9 @@ pub struct Layout {
     pub keys: Vec<(String, usize)>,
     /// The frames in `object`, in order.
     pub objects: Vec<String>,
+    /// The terms behind each flag at the end of `object`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<Vec<String>>,
     pub action: ActionSpace,
 }
 
@@ -80,6 +83,7 @@ impl Layout {
         Self {
             keys: keys.map(|(name, size)| (name.into(), size)).into(),
             objects: task.observed.iter().map(|frame| frame.name.clone()).collect(),
+            flags: task.flags.clone(),
             action: task.action_space,
         }
     }
@@ -107,7 +111,8 @@ impl Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (size, objects) = (self.size(), self.objects.join(", "));
+        let flags = self.flags.iter().map(|terms| format!("; flag: {}", terms.join(" and ")));
+        let (size, objects) = (self.size(), self.objects.join(", ") + &flags.collect::<String>());
         write!(out, "{size} observed values (objects: {objects}) and {} action values", self.action.size())
     }
 }

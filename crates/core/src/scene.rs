@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bevy::math::Vec3;
 use indexmap::IndexMap;
+use parry3d::bounding_volume::BoundingVolume;
 use serde::Deserialize;
 
 use crate::{
@@ -160,6 +161,28 @@ impl Scene {
     pub(crate) fn resolve(&self, frame: &mut Frame) -> Result<(), String> {
         *frame = self.frame(&frame.name)?;
         Ok(())
+    }
+
+    /// Fills in two frames whose relative pose matters, and so must be able to change.
+    pub(crate) fn resolve_apart(&self, first: &mut Frame, second: &mut Frame) -> Result<(), String> {
+        self.resolve(first).and(self.resolve(second))?;
+        if first.body == second.body {
+            return Err(format!(
+                "{} and {} are on the same body; name another for one of them",
+                first.name, second.name
+            ));
+        }
+        Ok(())
+    }
+
+    /// Each body's bounding box: in the world if it is fixed, and in its own frame if it moves.
+    pub fn extents(&self) -> Vec<(String, [[f32; 3]; 2])> {
+        let extent = |body: &Body| {
+            let pose = if body.mass_kg.is_some() { Pose::IDENTITY } else { body.pose };
+            let whole = body.solids.iter().map(|solid| solid.bounds(pose)).reduce(|a, b| a.merged(&b));
+            whole.map_or_else(Default::default, |whole| [whole.mins.into(), whole.maxs.into()])
+        };
+        self.bodies.iter().map(|body| (body.name.clone(), extent(body))).collect()
     }
 
     pub(crate) fn require_movable(&self, body: usize) -> Result<(), String> {

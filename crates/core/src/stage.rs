@@ -56,6 +56,8 @@ pub struct Insert {
     /// How much higher than usual the part travels on its way there.
     #[serde(default)]
     pub over_m: f32,
+    #[serde(skip)]
+    slides: bool,
 }
 
 /// Pulls or pushes a part on runners along the z axis of `to`, until `frame` meets it.
@@ -71,9 +73,15 @@ impl Stage {
     fn into_insert(self) -> Option<Insert> {
         match self {
             Self::Insert(insert) => Some(insert),
-            Self::Slide(Slide { frame, to }) => {
-                Some(Insert { frame, onto: to, depth_m: 10.0, tolerance_m: 0.004, twist: false, over_m: 0.0 })
-            }
+            Self::Slide(Slide { frame, to }) => Some(Insert {
+                frame,
+                onto: to,
+                depth_m: 10.0,
+                tolerance_m: 0.004,
+                twist: false,
+                over_m: 0.0,
+                slides: true,
+            }),
             _ => None,
         }
     }
@@ -142,8 +150,10 @@ impl Grasp {
 
 impl Insert {
     fn resolve(&mut self, scene: &Scene, grasp: &Grasp) -> Result<(), String> {
-        scene.resolve(&mut self.frame)?;
-        scene.resolve(&mut self.onto)?;
+        scene.resolve_apart(&mut self.frame, &mut self.onto)?;
+        if self.slides != scene.bodies[grasp.frame.body].slide.is_some() {
+            return Err("use slide for a part that has runners, and insert for one that has none".into());
+        }
         within("over_m", self.over_m, 0.0, 0.5)?;
         if self.frame.body != grasp.frame.body {
             let held = &scene.bodies[grasp.frame.body].name;

@@ -55,13 +55,13 @@ impl Term {
             }
             Self::Near { frame, to, within_m, across_m, .. } => {
                 within_m.iter().chain(&*across_m).copied().try_for_each(check_length)?;
-                scene.resolve(frame).and(scene.resolve(to))
+                scene.resolve_apart(frame, to)
             }
             Self::Upright { frame, to, within_deg } => {
                 within("within_deg", *within_deg, 0.0, 180.0)?;
                 to.iter_mut().chain([frame]).try_for_each(|frame| scene.resolve(frame))
             }
-            Self::Touching { body, other } => scene.resolve(body).and(scene.resolve(other)),
+            Self::Touching { body, other } => scene.resolve_apart(body, other),
             Self::AtRest { body } | Self::Released { body } => scene.resolve(body),
         }
     }

@@ -14,7 +14,9 @@ pub fn parse<T: de::DeserializeOwned>(source: &Source) -> Result<T> {
     for (key, value) in &table {
         check_numbers(key, value).map_err(|problem| Error::input(&source.name, problem))?;
     }
-    toml::from_str(&source.text).map_err(located)
+    // Reading the text gives errors their line, but only reading the table notices an array that is too long.
+    toml::from_str::<T>(&source.text).map_err(located)?;
+    table.try_into().map_err(located)
 }
 
 pub fn check_numbers(place: &str, value: &Value) -> Result<(), String> {
@@ -46,6 +48,8 @@ pub fn within<T: PartialOrd + std::fmt::Display>(
 ) -> Result<(), String> {
     if low <= value && value <= high {
         Ok(())
+    } else if high < low {
+        Err(format!("the other sizes leave no room for any {name}; make the shape larger"))
     } else {
         Err(format!("{name} is {value}; give a value from {low} to {high}"))
     }

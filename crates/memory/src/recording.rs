@@ -28,6 +28,7 @@ use tutelage_core::{
 
 const FORMAT: u32 = 1;
 const MAX_MEGABYTES: u64 = 1024;
+const SAME_EXTENT_M: f32 = 1e-4;
 const ACTIONS: &str = "actions";
 const MODES: &str = "action_modes";
 
@@ -37,6 +38,8 @@ pub struct Header {
     pub controller: String,
     pub layout: Layout,
     pub definition: Definition,
+    /// Each body's bounding box when it was recorded, to tell when the scene or a mesh has changed.
+    pub extents: Vec<(String, [[f32; 3]; 2])>,
     /// The round of a `run` that recorded it; 0 for demonstrations and outside a run.
     pub round: usize,
 }
@@ -62,6 +65,7 @@ impl Header {
             controller: controller.into(),
             layout: Layout::of(task),
             definition: task.definition(),
+            extents: task.scene.extents(),
             round,
         }
     }
@@ -73,7 +77,9 @@ impl Header {
         };
         if (&self.task, &self.controller, &self.layout) == (&wanted.task, &wanted.controller, &wanted.layout)
         {
-            Ok(())
+            self.changed_body(wanted).map_or(Ok(()), |body| {
+                Err(format!("it was recorded with {body} in another place or of another size; keep each version of a scene in a folder of its own"))
+            })
         } else {
             Err(format!(
                 "it is an episode of {}, not of {}; keep each task in a folder of its own",
@@ -82,10 +88,23 @@ impl Header {
             ))
         }
     }
+
+    fn changed_body<'a>(&'a self, other: &Self) -> Option<&'a str> {
+        let changed = self.extents.iter().find(|(name, own)| {
+            let same_body = other.extents.iter().filter(|(other_name, _)| other_name == name);
+            same_body
+                .flat_map(|(_, theirs)| theirs.as_flattened().iter().zip(own.as_flattened()))
+                .any(|(a, b)| (a - b).abs() > SAME_EXTENT_M)
+        });
+        changed.map(|(name, _)| name.as_str())
+    }
 }
 
 impl Recording {
     pub fn read(path: &Path) -> Result<Self> {
+        if path.extension().is_some_and(|extension| extension == "safetensors") {
+            return Err(Error::input(path.display(), "is a checkpoint; name an episode or a folder of them"));
+        }
         Self::decode(files::read(path, MAX_MEGABYTES)?)
             .map_err(|problem| Error::input(path.display(), format_args!("damaged episode: {problem}")))
     }

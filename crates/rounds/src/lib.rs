@@ -12,6 +12,7 @@ mod run_folder;
 pub mod statistics;
 pub mod train;
 pub mod video;
+pub mod warnings;
 pub mod workers;
 
 pub use run_folder::{Round, RunRecord};

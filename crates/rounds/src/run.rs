@@ -4,6 +4,7 @@
 //! killed and resumed ends with the same files as one that was not.
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -50,8 +51,10 @@ struct Run {
 }
 
 pub fn run(task: Task, options: RunOptions) -> Result<RunResult> {
-    let given_demos =
-        options.demos_from.as_deref().map(|folder| demonstrations_in(&task, folder)).transpose()?;
+    // A run that is past round 0 has its own copy of the demonstrations.
+    let earlier = options.out.as_deref().map(RunRecord::read).transpose()?.flatten();
+    let to_copy = options.demos_from.as_deref().filter(|_| earlier.is_none_or(|run| run.rounds.is_empty()));
+    let given_demos = to_copy.map(|folder| demonstrations_in(&task, folder)).transpose()?;
     let out = options.out.map_or_else(|| RunFolder::claim_default(&task.name), Ok)?;
     let record = RunRecord {
         format: 0,
@@ -67,6 +70,7 @@ pub fn run(task: Task, options: RunOptions) -> Result<RunResult> {
     let mut run =
         Run { recordings: read_for(&task, &out)?, task: Arc::new(task), folder, jobs: options.jobs };
 
+    run.folder.record.check_complete(&out, |round| run.totals(round).episodes)?;
     let finished = run.folder.record.rounds.len();
     note(format_args!(
         "{} {} in {}",
@@ -101,6 +105,15 @@ fn demonstrations_in(task: &Task, folder: &Path) -> Result<Vec<Recording>> {
         return Err(Error::input(
             folder.display(),
             "holds no demonstrations; record some with `tutelage collect`",
+        ));
+    }
+    let mut seeds = BTreeSet::new();
+    if let Some(seed) =
+        recordings.iter().map(|recording| recording.episode.seed.number).find(|&seed| !seeds.insert(seed))
+    {
+        return Err(Error::input(
+            folder.display(),
+            format!("holds two episodes with seed {seed}; remove one, or collect it with another --seed"),
         ));
     }
     if recordings.len() < all {

@@ -55,6 +55,10 @@ pub(crate) struct RunFolder {
     pub record: RunRecord,
 }
 
+fn checkpoint_path(folder: &Path, round: usize) -> PathBuf {
+    folder.join("checkpoints").join(format!("round-{round}.safetensors"))
+}
+
 impl RunRecord {
     /// The record of the run in `folder`, if there is one.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
@@ -66,6 +70,22 @@ impl RunRecord {
         seal::parse_header(&String::from_utf8_lossy(&bytes), FORMAT)
             .map(Some)
             .map_err(|problem| Error::input(path.display(), problem))
+    }
+
+    /// What the finished rounds made that `folder` no longer holds, given its episodes by round.
+    pub fn check_complete(&self, folder: &Path, episodes_in_round: impl Fn(usize) -> usize) -> Result<()> {
+        let missing = self.rounds.iter().find_map(|Round { round, collected, .. }| {
+            let lost = collected.episodes.saturating_sub(episodes_in_round(*round));
+            let checkpoint =
+                (!checkpoint_path(folder, *round).exists()).then(|| format!("round {round}'s checkpoint is"));
+            (lost > 0).then(|| format!("{lost} of round {round}'s episodes are")).or(checkpoint)
+        });
+        missing.map_or(Ok(()), |what| {
+            Err(Error::input(
+                folder.display(),
+                format!("{what} missing; restore them, or learn from what is left with `tutelage train`"),
+            ))
+        })
     }
 
     /// What keeps `wanted` from continuing this run. It may ask for more rounds.
@@ -82,7 +102,11 @@ impl RunRecord {
             Some(format!("--seed {}", self.seed))
         } else if let Some((key, value)) = changed {
             Some(format!("--set {key}={value}"))
-        } else if self.demos_from != wanted.demos_from {
+        } else if wanted.recipe.rounds + 1 < self.rounds.len() {
+            Some(format!("--set rounds={}", self.recipe.rounds))
+        } else if self.demos_from != wanted.demos_from
+            && (self.rounds.is_empty() || self.demos_from.is_none() || wanted.demos_from.is_none())
+        {
             Some(
                 self.demos_from.as_ref().map_or("scripted demonstrations".into(), |folder| {
                     format!("--demos {}", folder.display())
@@ -143,7 +167,7 @@ impl RunFolder {
     }
 
     pub fn checkpoint(&self, round: usize) -> PathBuf {
-        self.path("checkpoints").join(format!("round-{round}.safetensors"))
+        checkpoint_path(self.store.folder(), round)
     }
 
     pub fn curves(&self, round: usize) -> PathBuf {

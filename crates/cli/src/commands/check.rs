@@ -1,9 +1,9 @@
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use clap::Args;
 use serde_json::json;
 use tutelage_core::{Result, observation::Layout, scene::Scene, source::Kind, task::Task};
-use tutelage_operator::unreachable_grasps;
+use tutelage_rounds::warnings::warnings;
 
 use super::tasks::summary;
 use crate::output::Output;
@@ -23,10 +23,8 @@ impl Arguments {
             let line = format!("{} is a valid scene, with {}", self.file, bodies.join(", "));
             return Output::new(json!({ "tasks": [], "bodies": bodies }), vec![line]);
         }
-        let task = Task::parse(source)?;
-        let warnings: Vec<_> = unreachable_grasps(&task)
-            .map(|frame| format!("{frame} seems to start out of the arm's reach"))
-            .collect();
+        let task = Arc::new(Task::parse(source)?);
+        let warnings = warnings(&task);
         let mut lines = vec![format!("{} is a valid task, with {}", self.file, Layout::of(&task))];
         lines.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
         Output::new(json!({ "tasks": [summary(&task)], "warnings": warnings }), lines)

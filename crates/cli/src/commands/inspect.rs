@@ -1,11 +1,11 @@
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use clap::Args;
 use serde::Serialize;
-use tutelage_core::Result;
+use tutelage_core::{Error, Result};
 use tutelage_learn::Policy;
 use tutelage_memory::Recording;
 use tutelage_rounds::{Round, RunRecord, collect::Totals, progress};
@@ -23,6 +23,8 @@ pub struct Arguments {
 struct Inspection {
     #[serde(flatten)]
     totals: Totals,
+    #[serde(skip)]
+    episodes_by_round: BTreeMap<usize, usize>,
     tasks: BTreeSet<String>,
     checkpoints: Vec<Checkpoint>,
     rounds: Vec<Round>,
@@ -59,13 +61,16 @@ impl Arguments {
             } else {
                 inspection.add_checkpoint(&path)
             };
+            if result.is_err() && !has_extension(&path, "parquet") && !has_extension(&path, "safetensors") {
+                return Err(Error::input(
+                    path.display(),
+                    "is no episode or checkpoint; to validate a task or scene, use `tutelage check`",
+                ));
+            }
             inspection.damaged.extend(result.err().map(|error| Damage { path, problem: error.to_string() }));
         }
-        match RunRecord::read(&self.path) {
-            Ok(record) => inspection.rounds = record.map(|record| record.rounds).unwrap_or_default(),
-            Err(error) => inspection
-                .damaged
-                .push(Damage { path: self.path.join("run.json"), problem: error.to_string() }),
+        if let Err(error) = inspection.add_run(&self.path) {
+            inspection.damaged.push(Damage { path: self.path.join("run.json"), problem: error.to_string() });
         }
         let (lines, damaged) = (inspection.lines(), inspection.damaged.len());
         Ok(Output::new(inspection, lines)?
@@ -81,8 +86,15 @@ impl Inspection {
     fn add_episode(&mut self, path: &Path) -> Result<()> {
         let recording = Recording::read(path)?;
         self.totals.add(&recording.episode);
+        *self.episodes_by_round.entry(recording.header.round).or_default() += 1;
         self.tasks.insert(recording.header.task);
         Ok(())
+    }
+
+    fn add_run(&mut self, folder: &Path) -> Result<()> {
+        let Some(record) = RunRecord::read(folder)? else { return Ok(()) };
+        self.rounds.clone_from(&record.rounds);
+        record.check_complete(folder, |round| self.episodes_by_round.get(&round).copied().unwrap_or(0))
     }
 
     fn add_checkpoint(&mut self, path: &Path) -> Result<()> {

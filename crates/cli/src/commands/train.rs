@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-use tutelage_core::{Error, Result, files, seed::Stream, task::Task};
-use tutelage_learn::{Method, Policy, Trainer};
-use tutelage_memory::read_all;
+use tutelage_core::{Error, Result, files, recipe::Recipe, seed::Stream, task::Task};
+use tutelage_learn::{Description, Method, Policy, Trainer};
+use tutelage_memory::{Header, read_all};
 use tutelage_rounds::{driver::open_policy, train::train_and_save};
 
 use super::{Settings, no_episodes};
@@ -42,23 +42,28 @@ impl Arguments {
         files::require_new(&self.out)?;
         let recordings = read_all(&self.folder)?;
         let header = &recordings.last().ok_or_else(|| no_episodes(&self.folder))?.header;
-        let task = Task::from_definition(&header.definition)?;
-        let default_recipe = json!(task.recipe);
+        let mut task = Task::from_definition(&header.definition)?;
+        header
+            .check_matches(&Header::new(&task, &header.controller, 0))
+            .map_err(|problem| Error::input(self.folder.display(), problem))?;
+        let earlier = self.from.as_deref().map(|name| open_policy(name, &task)).transpose()?;
+        if let Some(Description { width, layers, chunk, execute, .. }) =
+            earlier.as_ref().map(|policy| &policy.description)
+        {
+            task.recipe =
+                Recipe { width: *width, layers: *layers, chunk: *chunk, execute: *execute, ..task.recipe };
+        }
+        let unset = json!(task.recipe);
         let task = task.with_settings(&self.settings.settings)?;
+        if let Some(key) =
+            MODEL_SETTINGS.iter().find(|&&key| earlier.is_some() && json!(task.recipe)[key] != unset[key])
+        {
+            return Err(Error::Input(format!(
+                "--from keeps its policy's {key}; leave out either it or --set {key}"
+            )));
+        }
         let seed = Stream::Training.seed(self.seed);
-        let policy = match &self.from {
-            Some(name) => {
-                if let Some(key) =
-                    MODEL_SETTINGS.iter().find(|&&key| json!(task.recipe)[key] != default_recipe[key])
-                {
-                    return Err(Error::Input(format!(
-                        "--from keeps its policy's {key}; leave out either it or --set {key}"
-                    )));
-                }
-                open_policy(name, &task)?
-            }
-            None => Policy::untrained(&task, &header.controller, seed),
-        };
+        let policy = earlier.unwrap_or_else(|| Policy::untrained(&task, &header.controller, seed));
         let curves = self.out.with_added_extension("tensorboard");
         let trainer = Trainer { recipe: &task.recipe, method: self.method, seed };
         train_and_save(&trainer, &policy, &recordings, &self.out, &curves)?;
