@@ -96,7 +96,7 @@ fn a_gear_resting_on_the_others_teeth_is_not_seated() {
     let mut start = start(&task, 0);
     // Tooth above tooth.
     start.bodies[task.scene.body_index("blue_gear").unwrap()] = Pose::translation(0.03025, 0.0, 0.825);
-    start.bodies[task.scene.body_index("red_gear").unwrap()] = Pose::translation(-0.02025, 0.0, 0.8336);
+    start.bodies[task.scene.body_index("red_gear").unwrap()] = Pose::translation(-0.02025, 0.0, 0.8326);
     let mut bench = Bench::new(&task, start);
     bench.push(Vec3::ZERO, 0.0, 40);
     assert_eq!(bench.unmet_terms(), ["red_seated"]);
