@@ -1,9 +1,9 @@
 """Control steps per second of Tutelage, robosuite and bare MuJoCo, one core each, in one run.
 
-    apt-get install libosmesa6
-    pip install robosuite==1.5.2 mujoco==3.3.7
-    cargo build --release
-    python benches/peers.py
+apt-get install libosmesa6
+pip install robosuite==1.5.2 mujoco==3.3.7
+cargo build --release
+python benches/peers.py
 """
 
 import json
