@@ -281,10 +281,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::solid::within_gap;
 
     fn contains(shape: &str, point: Vec3) -> bool {
         let solids = toml::from_str::<ShapeEntry>(shape).unwrap().solids(Path::new("")).unwrap();
-        solids.iter().any(|solid| solid.shape.contains_point(&solid.pose, point))
+        // Parry's own point query is too coarse for hulls this small.
+        let speck = [Solid::cuboid(Pose::IDENTITY, Vec3::splat(1e-6))];
+        within_gap((Pose::IDENTITY, &solids), (Pose::from_translation(point), &speck), 1e-6)
     }
 
     #[test]

@@ -68,7 +68,7 @@ pub fn check_length(metres: f32) -> Result<(), String> {
 
 /// A `[low, high]` pair.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
-#[serde(try_from = "[f32; 2]")]
+#[serde(try_from = "Vec<f32>")]
 pub struct Interval {
     pub low: f32,
     pub high: f32,
@@ -84,14 +84,14 @@ impl Interval {
     }
 }
 
-impl TryFrom<[f32; 2]> for Interval {
+impl TryFrom<Vec<f32>> for Interval {
     type Error = String;
 
-    fn try_from([low, high]: [f32; 2]) -> Result<Self, String> {
-        if low <= high {
-            Ok(Self { low, high })
-        } else {
-            Err(format!("a range is [low, high]; write [{high}, {low}]"))
+    fn try_from(values: Vec<f32>) -> Result<Self, String> {
+        match values[..] {
+            [low, high] if low <= high => Ok(Self { low, high }),
+            [low, high] => Err(format!("a range is [low, high]; write [{high}, {low}]")),
+            _ => Err(format!("a range is [low, high], but this has length {}", values.len())),
         }
     }
 }
