@@ -69,3 +69,8 @@ fn write_then(
     };
     write().map_err(|cause| Error::writing(path, cause))
 }
+
+/// In any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

@@ -68,7 +68,7 @@ pub fn episode_paths(folder: &Path) -> Result<Vec<PathBuf>> {
     if inner.is_dir() {
         paths.extend(entries(&inner).map_err(|cause| Error::reading(&inner, cause))?);
     }
-    paths.retain(|path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet")));
+    paths.retain(|path| files::has_extension(path, "parquet"));
     paths.sort_by_cached_key(|path| (path.as_os_str().len(), path.clone()));
     Ok(paths)
 }

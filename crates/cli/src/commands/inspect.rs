@@ -5,7 +5,7 @@ use std::{
 
 use clap::Args;
 use serde::Serialize;
-use tutelage_core::{Error, Result};
+use tutelage_core::{Error, Result, files::has_extension};
 use tutelage_learn::Policy;
 use tutelage_memory::Recording;
 use tutelage_rounds::{Round, RunRecord, collect::Totals, progress};
@@ -76,10 +76,6 @@ impl Arguments {
         Ok(Output::new(inspection, lines)?
             .failing_if((damaged > 0).then(|| format!("damaged files: {damaged}"))))
     }
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 impl Inspection {

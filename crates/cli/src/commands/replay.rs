@@ -78,7 +78,7 @@ impl Arguments {
 }
 
 fn check_video_path(path: &Path) -> Result<()> {
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
+    if !files::has_extension(path, "gif") {
         return Err(Error::input(path.display(), "videos are GIFs; choose a name that ends in .gif"));
     }
     files::require_new(path)

@@ -9,7 +9,7 @@ use std::{fs, io::Read, path::Path};
 
 pub use demo::Demo;
 use environment::Environment;
-use tutelage_core::{Error, Result, task::Task};
+use tutelage_core::{Error, Result, files, task::Task};
 
 const SIGNATURE: [u8; 8] = *b"\x89HDF\r\n\x1a\n";
 
@@ -21,9 +21,7 @@ pub struct Dataset {
 
 /// By name or by content, so that a damaged file is still reported as what it was meant to be.
 pub fn is_hdf5(path: &Path) -> bool {
-    let named = path
-        .extension()
-        .is_some_and(|end| ["hdf5", "h5"].iter().any(|known| end.eq_ignore_ascii_case(known)));
+    let named = ["hdf5", "h5"].iter().any(|known| files::has_extension(path, known));
     let signed = || {
         let mut start = [0; SIGNATURE.len()];
         fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == SIGNATURE
