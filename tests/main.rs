@@ -12,3 +12,5 @@ mod near_misses;
 mod physics_limits;
 mod robomimic;
 mod support;
+#[cfg(feature = "window")]
+mod window;

@@ -53,6 +53,21 @@ fn lifted_parts() -> impl Iterator<Item = (Bench, usize)> {
 }
 
 #[test]
+fn the_contact_force_is_the_push_that_the_table_bears() {
+    let task = task("nut-assembly");
+    let mut bench = Bench::new(&task, start(&task, 0));
+    bench.push(Vec3::ZERO, GRIPPER_CLOSE, 10);
+    assert_eq!(bench.state().contact_force_n, Vec3::ZERO);
+    bench.push(-0.5 * Vec3::Z, GRIPPER_CLOSE, 60);
+    for push_n in [10.0, 30.0] {
+        bench.simulation().push_hand(Vec3::NEG_Z * push_n);
+        bench.push(Vec3::ZERO, GRIPPER_CLOSE, 20);
+        let force_n = bench.state().contact_force_n;
+        assert!((force_n.z - push_n).abs() < 1.0, "{force_n} against {push_n}");
+    }
+}
+
+#[test]
 fn a_gripped_part_moves_under_a_millimetre_in_thirty_seconds() {
     for (mut bench, part) in lifted_parts() {
         let (before, tool) = (in_hand(bench.state(), part), bench.state().tool);

@@ -32,9 +32,16 @@ impl Label {
     }
 
     /// The size with about one texel to a pixel, when the whole label would cover `area_px`.
-    pub fn sized_for(&self, area_px: f32) -> &RgbImage {
-        let fits = |image: &&RgbImage| (image.width() * image.height()) as f32 <= 2.0 * area_px;
-        self.0.iter().find(fits).unwrap_or(&self.0[self.0.len() - 1])
+    pub(crate) fn sized_for(&self, area_px: f32) -> &RgbImage {
+        self.largest(|image| (image.width() * image.height()) as f32 <= 2.0 * area_px)
+    }
+
+    pub fn fitting(&self, side_px: u32) -> &RgbImage {
+        self.largest(|image| image.width().max(image.height()) <= side_px)
+    }
+
+    fn largest(&self, fits: impl Fn(&RgbImage) -> bool) -> &RgbImage {
+        self.0.iter().find(|image| fits(image)).unwrap_or(&self.0[self.0.len() - 1])
     }
 }
 

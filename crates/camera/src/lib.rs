@@ -17,8 +17,10 @@ use bevy::{
     ecs::prelude::*,
 };
 pub use canvas::Canvas;
+pub use label::Label;
 pub use look::Look;
-pub use model::Model;
+pub use mesh::Triangle;
+pub use model::{Model, Surface};
 pub use picture::{Part, Picture};
 use tutelage_core::{
     Error, Result,

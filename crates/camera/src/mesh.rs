@@ -56,6 +56,15 @@ impl FromIterator<Triangle> for Mesh {
 }
 
 impl Mesh {
+    pub fn triangles(&self) -> Vec<Triangle> {
+        let triangle = |(face, finish): (&Face, &Finish)| Triangle {
+            corners: face.corners.map(|corner| self.vertices[corner as usize].into()),
+            colour: finish.colour,
+            on_label: finish.on_label,
+        };
+        self.faces.iter().zip(&self.finishes).map(triangle).collect()
+    }
+
     /// From a point in the mesh's frame to the box around the mesh.
     pub fn distance_m(&self, point: Vec3) -> f32 {
         ((Vec3A::from(point) - self.centre).abs() - self.half_size).max(Vec3A::ZERO).length()

@@ -31,6 +31,12 @@ struct Shape {
     label: Option<Label>,
 }
 
+/// Triangles that move as one, for another renderer to draw.
+pub struct Surface<'a> {
+    pub triangles: Vec<Triangle>,
+    pub label: Option<&'a Label>,
+}
+
 impl Model {
     pub fn new(scene: &Scene) -> Result<Self> {
         let shapes = scene.bodies.iter().enumerate().flat_map(|(index, body)| {
@@ -43,10 +49,29 @@ impl Model {
         Ok(Self { shapes: shapes.collect::<Result<_>>()?, surroundings: surroundings(scene) })
     }
 
+    /// Everything in full detail.
+    pub fn surfaces(&self) -> impl Iterator<Item = Surface<'_>> {
+        let plain = |mesh: &Mesh| Surface { triangles: mesh.triangles(), label: None };
+        let shapes = self
+            .shapes
+            .iter()
+            .map(|Shape { mesh, label, .. }| Surface { triangles: mesh.triangles(), label: label.as_ref() });
+        panda::pieces()
+            .map(move |piece| plain(piece.finest()))
+            .chain(shapes)
+            .chain([plain(&self.surroundings)])
+    }
+
+    /// Where each of the [`Self::surfaces`] is.
+    pub fn poses(&self, scene: &Scene, state: &SceneState) -> impl Iterator<Item = Pose> {
+        let shapes = self.shapes.iter().map(|shape| state.bodies[shape.body].pose);
+        panda::poses(&scene.robot, state).chain(shapes).chain([Pose::IDENTITY])
+    }
+
     /// Draws onto a canvas that has just been begun.
     pub fn draw(&self, scene: &Scene, state: &SceneState, look: &Look, canvas: &mut Canvas) {
         let plain = |mesh, pose, part| Item { mesh, pose, part, tint: Vec3::ONE, label: None };
-        for (piece, pose) in panda::posed(&scene.robot, state) {
+        for (piece, pose) in panda::pieces().zip(panda::poses(&scene.robot, state)) {
             canvas.draw(plain(piece.mesh(pose, canvas), pose, Part::ROBOT), look);
         }
         for Shape { body, mesh, label } in &self.shapes {

@@ -40,8 +40,13 @@ struct Level {
     mesh: OnceLock<Mesh>,
 }
 
-/// Each piece with its pose in the world.
-pub fn posed(robot: &Robot, state: &SceneState) -> impl Iterator<Item = (&'static Piece, Pose)> {
+/// The fingers, the hand, and the arm from its base outwards.
+pub fn pieces() -> impl Iterator<Item = &'static Piece> {
+    [FINGER, FINGER, HAND].into_iter().chain(0..HAND).map(|piece| &PIECES[piece])
+}
+
+/// Where each of the [`pieces`] is in the world.
+pub fn poses(robot: &Robot, state: &SceneState) -> impl Iterator<Item = Pose> {
     let links =
         robot.arm.iter().zip(&state.joints_rad).scan(robot.world_from_base, |pose, (link, &angle)| {
             *pose =
@@ -50,9 +55,7 @@ pub fn posed(robot: &Robot, state: &SceneState) -> impl Iterator<Item = (&'stati
         });
     let flange = Pose::from_parts(Vec3::Z * FLANGE_M, Quat::from_rotation_z(-FRAC_PI_4));
     let hand = state.tool * robot.last_link_from_tool.inverse() * flange;
-    let fingers = robot.finger_poses(state).map(|pose| (&PIECES[FINGER], pose));
-    let arm = PIECES[..HAND].iter().zip(std::iter::once(robot.world_from_base).chain(links));
-    fingers.into_iter().chain([(&PIECES[HAND], hand)]).chain(arm)
+    robot.finger_poses(state).into_iter().chain([hand, robot.world_from_base]).chain(links)
 }
 
 impl Piece {
@@ -63,6 +66,10 @@ impl Piece {
             Level { error_m, triangles: take(count * TRIANGLE_BYTES), mesh: OnceLock::new() }
         });
         Self(levels.filter(|level| !level.triangles.is_empty()).collect())
+    }
+
+    pub fn finest(&self) -> &Mesh {
+        self.0[0].mesh()
     }
 
     /// The coarsest mesh that looks right on this canvas.
@@ -104,7 +111,7 @@ mod tests {
             let robot = Robot::shipped("panda", Pose::from_translation(Vec3::new(-0.5, 0.1, 0.9))).unwrap();
             let tool = Kinematics::new(&robot).tool_pose(&joints_rad);
             let state = SceneState { tool, joints_rad: joints_rad.into(), ..SceneState::default() };
-            let drawn = posed(&robot, &state).last().unwrap().1 * robot.last_link_from_tool;
+            let drawn = poses(&robot, &state).last().unwrap() * robot.last_link_from_tool;
             prop_assert!(drawn.translation.distance(tool.translation) < 1e-5);
             prop_assert!(drawn.rotation.angle_between(tool.rotation) < 2e-3);
         }

@@ -23,6 +23,9 @@ struct Arguments {
 enum Command {
     /// Learn a task: demonstrations, then rounds of deployment with takeover, then a report
     Run(run::Arguments),
+    /// Open the operator's window: demonstrate, take over, and watch the robot improve
+    #[cfg(feature = "window")]
+    Window(commands::window::Arguments),
     /// Measure a policy on unassisted episodes
     Eval(eval::Arguments),
     /// Measure two policies on the same episodes
@@ -39,6 +42,9 @@ enum Command {
     Tasks,
     /// Validate a task or scene file
     Check(check::Arguments),
+    /// List input devices, and show a SpaceMouse's axes live
+    #[cfg(feature = "window")]
+    Devices(commands::devices::Choice),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +58,10 @@ fn main() -> ExitCode {
     };
     let result = match command {
         Command::Run(arguments) => arguments.execute(),
+        #[cfg(feature = "window")]
+        Command::Window(arguments) => arguments.execute(),
+        #[cfg(feature = "window")]
+        Command::Devices(choice) => choice.execute(json),
         Command::Eval(arguments) => arguments.execute(),
         Command::Compare(arguments) => arguments.execute(),
         Command::Collect(arguments) => arguments.execute(),

@@ -80,4 +80,10 @@ impl Action {
     pub fn gripper(&self) -> f32 {
         self.values()[self.values().len() - 1]
     }
+
+    pub fn with_gripper(mut self, command: f32) -> Self {
+        let (Self::Pose([.., gripper]) | Self::Yaw([.., gripper])) = &mut self;
+        *gripper = command;
+        self
+    }
 }

@@ -75,6 +75,17 @@ impl Episode {
         self.control.chunk_by(|a, b| a == b).filter(|run| run[0] == Control::Intervention).count()
     }
 
+    /// An unfinished episode of just these steps.
+    pub fn only(&self, steps: impl Iterator<Item = usize>) -> Self {
+        let mut part = Self { seed: self.seed, ..Self::default() };
+        for step in steps {
+            part.observations.extend(self.observation(step));
+            part.actions.extend(self.action(step));
+            part.control.push(self.control[step]);
+        }
+        part
+    }
+
     /// Equal only for the same observations and actions, bit for bit.
     pub fn trajectory_hash(&self) -> u64 {
         let mut hasher = Xxh3Default::new();

@@ -6,7 +6,7 @@ pub mod episode;
 mod error;
 pub mod files;
 pub mod frame;
-mod judge;
+pub mod judge;
 pub mod kinematics;
 mod mesh;
 pub mod millimetres;
@@ -25,7 +25,7 @@ pub mod state;
 pub mod step;
 pub mod task;
 pub mod term;
-mod toml_file;
+pub mod toml_file;
 
 pub use error::{Error, Result, unknown};
 pub use parry3d::math::Pose;

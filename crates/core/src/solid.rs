@@ -45,6 +45,11 @@ impl Solid {
         }
     }
 
+    /// How far `from` is above this solid, whose body is at `body`.
+    pub fn drop_m(&self, body: Pose, from: Vec3) -> Option<f32> {
+        self.shape.cast_ray(&(body * self.pose), &query::Ray::new(from, Vec3::NEG_Z), f32::MAX, true)
+    }
+
     pub fn moved(&self, by: Pose) -> Self {
         Self { pose: by * self.pose, shape: self.shape.clone() }
     }

@@ -25,6 +25,10 @@ pub struct SceneState {
     pub finger_speeds_m_s: [f32; 2],
     /// Whether the gripper was last told to close.
     pub closing: bool,
+    /// The body that both fingers press on.
+    pub held: Option<usize>,
+    /// How hard the surroundings press on the robot and the part that it holds.
+    pub contact_force_n: Vec3,
     /// In scene-file order, fixed bodies included.
     pub bodies: Vec<BodyState>,
 }

@@ -20,7 +20,7 @@ use crate::{
     toml_file::{self, within},
 };
 
-const MAX_HORIZON: usize = 100_000;
+pub(crate) const MAX_HORIZON: usize = 100_000;
 
 #[derive(Debug)]
 pub struct Task {

@@ -10,7 +10,7 @@ pub mod tensorboard;
 mod training;
 mod weighting;
 
-pub use acting::PolicyPlugin;
+pub use acting::Acting;
 pub use policy::{Description, Policy};
 pub use training::{LossPoint, Trainer};
 pub use weighting::Method;

@@ -1,6 +1,7 @@
 //! The episode store, Sirius's classes of samples, and a reader for robomimic files.
 
 pub mod classes;
+mod lesson;
 mod recording;
 pub mod robomimic;
 mod store;

@@ -42,6 +42,9 @@ pub struct Header {
     pub extents: Vec<(String, [[f32; 3]; 2])>,
     /// The round of a `run` that recorded it; 0 for demonstrations and outside a run.
     pub round: usize,
+    /// Whether the operator was a person, and not the scripted one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_person: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -67,6 +70,7 @@ impl Header {
             definition: task.definition(),
             extents: task.scene.extents(),
             round,
+            by_person: false,
         }
     }
 
@@ -102,7 +106,7 @@ impl Header {
 
 impl Recording {
     pub fn read(path: &Path) -> Result<Self> {
-        if path.extension().is_some_and(|extension| extension == "safetensors") {
+        if files::has_extension(path, "safetensors") {
             return Err(Error::input(path.display(), "is a checkpoint; name an episode or a folder of them"));
         }
         Self::decode(files::read(path, MAX_MEGABYTES)?)

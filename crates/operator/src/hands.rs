@@ -26,7 +26,7 @@ const TREMOR_OF_TOLERANCE: f32 = 0.3;
 const PAUSE_CHANCE: f64 = 0.008;
 
 #[derive(Resource)]
-pub(crate) struct Hands {
+pub struct Hands {
     rng: Rng,
     speed: f32,
     gain: f32,

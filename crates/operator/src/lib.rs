@@ -1,15 +1,18 @@
-//! Who can take over: the scripted expert, and the scripted operator built on it.
+//! Who can take over: the scripted expert, the scripted operator built on it, and a person.
 
 mod expert;
 mod hands;
+pub mod person;
 mod progress;
 mod reach;
 mod recovery;
+#[cfg(feature = "devices")]
+pub mod spacemouse;
 mod stall;
 mod supervisor;
 mod wrist;
 
-pub use hands::DemonstratorPlugin;
+pub use hands::{DemonstratorPlugin, Hands};
 pub use progress::Progress;
 pub use reach::unreachable_grasps;
 pub use supervisor::SupervisorPlugin;

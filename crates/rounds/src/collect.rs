@@ -15,6 +15,7 @@ use tutelage_memory::{Header, Recording, Store, read_all};
 use tutelage_sim::CONTROLLER;
 
 use crate::{
+    RunRecord,
     driver::{Driver, Help},
     progress, workers,
 };
@@ -64,6 +65,16 @@ impl Totals {
     fn fill(&self, quota: Quota) -> bool {
         self.episodes >= quota.episodes || self.intervention_steps >= quota.intervention_steps
     }
+}
+
+/// A folder to add episodes to. More episodes would change what an unfinished run comes to.
+pub fn open_to_add(folder: &Path) -> Result<Store> {
+    let store = Store::open(folder)?;
+    if RunRecord::read(folder)?.is_some_and(|run| run.rounds.len() <= run.recipe.rounds) {
+        let problem = "holds an unfinished run; resume it first, or choose another --out";
+        return Err(Error::input(folder.display(), problem));
+    }
+    Ok(store)
 }
 
 /// The episodes in a folder, which must all be sound and of this task.

@@ -7,19 +7,22 @@ use include_dir::{Dir, include_dir};
 use rand::RngExt;
 use tutelage_core::{
     Error, Result,
-    seed::{Rng, Seed},
+    episode::Control,
+    observation::Observation,
+    seed::Rng,
     start::Start,
-    step::{ControlPlugin, ControlStep, ControlSystems, Reset, RobotProposal},
+    state::SceneState,
+    step::{Command, ControlPlugin, ControlStep, ControlSystems, Reset, RobotProposal},
     task::{ActiveTask, Task},
     unknown,
 };
-use tutelage_learn::{Policy, PolicyPlugin};
-use tutelage_operator::{DemonstratorPlugin, SupervisorPlugin};
+use tutelage_learn::{Acting, Policy};
+use tutelage_operator::{DemonstratorPlugin, Hands, Progress, SupervisorPlugin};
 use tutelage_sim::{CONTROLLER, SimPlugin};
 
 static PRETRAINED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../assets/policies");
 
-#[derive(Clone)]
+#[derive(Clone, Resource)]
 pub enum Driver {
     Expert,
     Random,
@@ -83,28 +86,66 @@ impl Driver {
 
     pub fn app(&self, task: &Arc<Task>, help: Help) -> App {
         let mut app = simulator(task);
-        match self {
-            Self::Expert => app.add_plugins(DemonstratorPlugin),
-            Self::Random => app.add_plugins(random_plugin),
-            Self::Learned(policy) => app.add_plugins(PolicyPlugin(policy.clone())),
-        };
-        if help == Help::Operator && !matches!(self, Self::Expert) {
-            app.add_plugins(SupervisorPlugin);
+        if matches!(self, Self::Expert) {
+            app.add_plugins(DemonstratorPlugin);
+        } else {
+            app.add_plugins(plugin).insert_resource(self.clone());
+            if help == Help::Operator {
+                app.add_plugins(SupervisorPlugin);
+            }
         }
         app
     }
 }
 
+/// What the driver keeps in mind during an episode.
 #[derive(Resource)]
-struct RandomActions(Rng);
+enum AtWork {
+    Nobody,
+    Expert(Box<Hands>),
+    Random(Rng),
+    Learned(Acting),
+}
 
-fn random_plugin(app: &mut App) {
-    let reseed = |start: Res<Start>, mut random: ResMut<RandomActions>| random.0 = start.seed.rng("actions");
-    let propose =
-        |task: Res<ActiveTask>, mut random: ResMut<RandomActions>, mut proposal: ResMut<RobotProposal>| {
-            proposal.0 = Some(task.action_space.action(|_| random.0.random_range(-1.0..=1.0)));
-        };
-    app.insert_resource(RandomActions(Seed::default().rng("actions")))
-        .add_systems(Reset, reseed)
+/// Whichever [`Driver`] resource is there when an episode begins proposes the robot's actions in it.
+pub fn plugin(app: &mut App) {
+    app.insert_resource(AtWork::Nobody)
+        .add_systems(Reset, begin)
         .add_systems(ControlStep, propose.in_set(ControlSystems::Propose));
+}
+
+fn begin(driver: Option<Res<Driver>>, start: Res<Start>, mut at_work: ResMut<AtWork>) {
+    *at_work = match driver.as_deref() {
+        None => AtWork::Nobody,
+        Some(Driver::Expert) => AtWork::Expert(Box::new(Hands::new(start.seed))),
+        Some(Driver::Random) => AtWork::Random(start.seed.rng("actions")),
+        Some(Driver::Learned(policy)) => AtWork::Learned(Acting::new(policy.clone())),
+    };
+}
+
+fn propose(
+    task: Res<ActiveTask>,
+    state: Res<SceneState>,
+    observation: Res<Observation>,
+    last: Res<Command>,
+    at_work: ResMut<AtWork>,
+    mut proposal: ResMut<RobotProposal>,
+) {
+    let was_overruled = last.control != Control::Robot;
+    proposal.0 = Some(match at_work.into_inner() {
+        AtWork::Nobody => return,
+        AtWork::Random(rng) => task.action_space.action(|_| rng.random_range(-1.0..=1.0)),
+        AtWork::Expert(hands) => {
+            if was_overruled {
+                hands.let_go();
+            }
+            hands.act(&task, &state, &Progress::of(&task, &state))
+        }
+        AtWork::Learned(acting) => {
+            if was_overruled {
+                acting.let_go();
+            }
+            acting.act(&observation)
+        }
+    });
 }

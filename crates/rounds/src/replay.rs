@@ -2,17 +2,19 @@
 
 use std::{path::Path, sync::Arc};
 
-use bevy::{app::App, math::Vec3};
+use bevy::{app::App, ecs::world::World, math::Vec3};
 use serde::Serialize;
 use tutelage_core::{
     Error, Result,
     episode::{Episode, Outcome},
+    judge::{SuccessStreak, TimeLimit},
     start::Start,
     state::SceneState,
     step::{CONTROL_PERIOD_S, Stepping},
     task::Task,
 };
 use tutelage_memory::{Recording, robomimic::Demo};
+use tutelage_sim::Simulation;
 
 use crate::{driver::simulator, video::Clip};
 
@@ -54,12 +56,6 @@ pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
     Ok((replay, Clip { name, task, seed: recorded.seed, states, control: recorded.control, success }))
 }
 
-/// The task for a robomimic file's demos, with a horizon that cuts none of them short.
-pub fn with_time_for(mut task: Task, demos: &[Demo]) -> Arc<Task> {
-    task.horizon = demos.iter().map(|demo| demo.control.len()).max().unwrap_or(0) + SETTLING_STEPS;
-    Arc::new(task)
-}
-
 pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {
     let (mut app, states) = play(task, demo.start.clone(), &demo.actions);
     for _ in 0..SETTLING_STEPS {
@@ -89,10 +85,29 @@ pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {
     )
 }
 
+/// The simulator as it was at the end of an unfinished episode, to carry on from.
+pub struct Moment(Simulation, SceneState, SuccessStreak);
+
+impl Moment {
+    pub fn after(task: &Arc<Task>, episode: &Episode) -> Self {
+        let (mut app, _) = play(task, Start::draw(task, episode.seed), &episode.actions);
+        let world = app.world_mut();
+        let taken =
+            (|| Some(Self(world.remove_resource()?, world.remove_resource()?, world.remove_resource()?)))();
+        taken.expect("a simulator has these")
+    }
+
+    pub fn restore(self, world: &mut World) {
+        world.insert_resource(self.0);
+        world.insert_resource(self.1);
+        world.insert_resource(self.2);
+    }
+}
+
 /// Gives the state before each action, and after the last. A physics fault freezes the scene.
 fn play(task: &Arc<Task>, start: Start, actions: &[f32]) -> (App, Vec<SceneState>) {
     let mut app = simulator(task);
-    app.reset(start);
+    app.insert_resource(TimeLimit::Off).reset(start);
     let mut states = vec![app.state().clone()];
     for action in actions.chunks_exact(task.action_space.size()) {
         if app.episode().outcome != Some(Outcome::PhysicsFault) {

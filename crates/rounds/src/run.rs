@@ -255,7 +255,7 @@ impl Run {
             _ => self.policy(round - 1)?,
         };
         let trainer = Trainer { recipe: &self.task.recipe, method: Method::Sirius, seed };
-        train_and_save(&trainer, &before, &self.recordings, &checkpoint, &self.folder.curves(round))
+        train_and_save(&trainer, &before, &self.recordings, &checkpoint, &self.folder.curves(round), drop)
             .map(Arc::new)
     }
 

@@ -7,7 +7,7 @@ use tutelage_core::{
     episode::{Episode, Outcome},
     files,
 };
-use tutelage_learn::{Policy, Trainer, tensorboard::Curves};
+use tutelage_learn::{LossPoint, Policy, Trainer, tensorboard::Curves};
 use tutelage_memory::Recording;
 
 use crate::progress;
@@ -19,28 +19,31 @@ pub fn train_and_save(
     recordings: &[Recording],
     checkpoint: &Path,
     curves_folder: &Path,
+    mut watch: impl FnMut(LossPoint),
 ) -> Result<Policy> {
-    let episodes = recordings.iter().map(|recording| &recording.episode);
-    let (faulty, sound): (Vec<&Episode>, _) =
-        episodes.partition(|episode| episode.outcome == Some(Outcome::PhysicsFault));
-    for episode in faulty {
+    let (faulty, sound): (Vec<&Recording>, _) =
+        recordings.iter().partition(|recording| recording.episode.outcome == Some(Outcome::PhysicsFault));
+    for recording in faulty {
         progress::note(format_args!(
             "episode {} ended in a physics fault and is left out of training",
-            episode.seed.number
+            recording.episode.seed.number
         ));
     }
+    let lessons: Vec<_> = sound.into_iter().filter_map(Recording::lesson).collect();
+    let lessons: Vec<&Episode> = lessons.iter().map(AsRef::as_ref).collect();
 
     let bar = progress::bar("training", trainer.recipe.updates);
     let mut curves = Curves::default();
     // An unwritable folder should stop the work before it starts, not after.
     curves.save(curves_folder)?;
-    let trained = trainer.train(policy, &sound, |point| {
+    let trained = trainer.train(policy, &lessons, |point| {
         curves.add(
             policy.description.updates + point.update,
             &[("loss", point.loss), ("learning_rate", point.learning_rate)],
         );
         bar.set_position(point.update as u64);
         bar.set_message(format!("loss {:.4}", point.loss));
+        watch(point);
     })?;
     curves.save(curves_folder)?;
     files::create(checkpoint, &trained.encode())?;

@@ -204,6 +204,19 @@ impl Physics {
         pairs.filter_map(move |pair| Some([parent(pair.collider1)?, parent(pair.collider2)?]))
     }
 
+    /// The force in the last step on the bodies `within`, from all the others, friction aside.
+    pub fn force_on_n(&self, within: impl Fn(RigidBodyHandle) -> bool) -> Vec3 {
+        let is_within =
+            |collider: ColliderHandle| self.colliders.colliders[collider].parent().is_some_and(&within);
+        let pairs = self.context.narrow_phase.contact_pairs().filter(|pair| pair.has_any_active_contact());
+        let impulses = pairs.map(|pair| {
+            pair.total_impulse()
+                * (f32::from(is_within(pair.collider2)) - f32::from(is_within(pair.collider1)))
+        });
+        // This Rapier adds the warm start to a step's impulse, which counts it twice.
+        impulses.sum::<Vec3>() / (2.0 * self.context.integration_parameters.dt)
+    }
+
     /// The deepest overlap between any two bodies when the last step began.
     pub fn penetration_m(&self) -> f32 {
         let manifolds = self.context.narrow_phase.contact_pairs().flat_map(|pair| &pair.manifolds);

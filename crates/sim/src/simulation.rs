@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bevy::{ecs::prelude::*, math::Vec3};
+use bevy_rapier3d::rapier::dynamics::RigidBodyHandle;
 use tutelage_core::{
     Pose,
     action::Action,
@@ -200,9 +201,12 @@ impl Simulation {
 
     /// Whether the robot, or the part that it holds, is meeting anything else.
     fn touching(&self, held: Option<usize>) -> bool {
+        self.physics.meeting_pairs().any(|[a, b]| self.is_driven(a, held) != self.is_driven(b, held))
+    }
+
+    fn is_driven(&self, body: RigidBodyHandle, held: Option<usize>) -> bool {
         let held = held.map(|held| &self.bodies[held]);
-        let is_driven = |body| self.robot_outlines.iter().chain(held).any(|outline| outline.body == body);
-        self.physics.meeting_pairs().any(|[a, b]| is_driven(a) != is_driven(b))
+        self.robot_outlines.iter().chain(held).any(|outline| outline.body == body)
     }
 
     fn steadily_gripped(&self, part: &Outline, reading: &Reading) -> bool {
@@ -229,6 +233,8 @@ impl Simulation {
         state.fingers_m = reading.fingers_m;
         state.finger_speeds_m_s = reading.finger_speeds_m_s;
         state.closing = self.gripper.closing;
+        state.held = self.held();
+        state.contact_force_n = self.physics.force_on_n(|body| self.is_driven(body, state.held));
         state.bodies.clear();
         state.bodies.extend(self.bodies.iter().map(|outline| {
             let body = self.physics.body(outline.body);

@@ -1,9 +1,11 @@
 use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
-use tutelage_core::{Error, Result, task::Task};
-use tutelage_memory::Store;
-use tutelage_rounds::{RunRecord, collect::Collector, driver::Driver};
+use tutelage_core::{Result, task::Task};
+use tutelage_rounds::{
+    collect::{Collector, open_to_add},
+    driver::Driver,
+};
 
 use super::{FirstSeed, Jobs, MAX_EPISODES, inspect::totals_line, up_to};
 use crate::output::Output;
@@ -31,13 +33,7 @@ impl Arguments {
     pub fn execute(self) -> Result<Output> {
         let task = Arc::new(Task::open(&self.task)?);
         let driver = Driver::open(&self.policy, &task)?;
-        let store = Store::open(&self.out)?;
-        if RunRecord::read(&self.out)?.is_some_and(|run| run.rounds.len() <= run.recipe.rounds) {
-            return Err(Error::input(
-                self.out.display(),
-                "holds an unfinished run; resume it first, or choose another --out",
-            ));
-        }
+        let store = open_to_add(&self.out)?;
         let collector = Collector { task: &task, store: &store, jobs: self.jobs.count() };
         let totals = collector.add(&driver, self.first.seed, self.episodes.unwrap_or(task.recipe.demos))?;
         Output::new(totals, vec![format!("Saved in {}: {}", self.out.display(), totals_line(&totals))])

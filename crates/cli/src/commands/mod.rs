@@ -3,12 +3,16 @@
 pub mod check;
 pub mod collect;
 pub mod compare;
+#[cfg(feature = "window")]
+pub mod devices;
 pub mod eval;
 pub mod inspect;
 pub mod replay;
 pub mod run;
 pub mod tasks;
 pub mod train;
+#[cfg(feature = "window")]
+pub mod window;
 
 use std::{
     path::{Path, PathBuf},

@@ -1,6 +1,7 @@
 use std::{
     ops::ControlFlow,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use clap::Args;
@@ -9,7 +10,7 @@ use tutelage_core::{Error, Result, files};
 use tutelage_memory::robomimic::{self, Dataset};
 use tutelage_rounds::{
     progress,
-    replay::{Replay, replay, replay_demo, with_time_for},
+    replay::{Replay, replay, replay_demo},
     video::{self, Clip},
     workers,
 };
@@ -33,7 +34,7 @@ impl Arguments {
         self.video.as_deref().map_or(Ok(()), check_video_path)?;
         let (replays, clips) = if robomimic::is_hdf5(&self.path) {
             let Dataset { task, demos } = Dataset::read(&self.path)?;
-            let task = with_time_for(task, &demos);
+            let task = Arc::new(task);
             self.replay_all(&demos, |demo| Ok(replay_demo(&task, demo)))?
         } else {
             self.replay_all(&episode_files(&self.path)?, |path| replay(path))?

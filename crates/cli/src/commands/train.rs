@@ -66,7 +66,7 @@ impl Arguments {
         let policy = earlier.unwrap_or_else(|| Policy::untrained(&task, &header.controller, seed));
         let curves = self.out.with_added_extension("tensorboard");
         let trainer = Trainer { recipe: &task.recipe, method: self.method, seed };
-        train_and_save(&trainer, &policy, &recordings, &self.out, &curves)?;
+        train_and_save(&trainer, &policy, &recordings, &self.out, &curves, drop)?;
         let lines = vec![
             format!("Trained for {} updates on {} episodes", task.recipe.updates, recordings.len()),
             format!("Policy: {}", self.out.display()),

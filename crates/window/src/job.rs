@@ -1,0 +1,29 @@
+//! Slow work on a thread of its own, so that no control step waits for it.
+
+use std::thread::{self, JoinHandle};
+
+use tutelage_core::{Error, Result};
+
+/// Dropping it abandons the result.
+pub struct Job<T>(JoinHandle<Result<T>>);
+
+impl<T: Send + 'static> Job<T> {
+    pub fn spawn(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
+        Self(thread::spawn(work))
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    pub fn wait(self) -> Result<T> {
+        self.0
+            .join()
+            .unwrap_or_else(|_| Err(Error::Failed("it crashed; the terminal has the details".into())))
+    }
+
+    /// Empties the slot once its job is over.
+    pub fn collect(slot: &mut Option<Self>) -> Option<Result<T>> {
+        slot.take_if(|job| job.is_finished()).map(Self::wait)
+    }
+}

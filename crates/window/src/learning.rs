@@ -1,0 +1,136 @@
+//! Training beside the work. A new policy is tried in simulation, and comes in only if it is no worse.
+
+use std::{
+    sync::{Arc, Mutex, mpsc},
+    thread,
+};
+
+use bevy::prelude::*;
+use tutelage_core::{
+    Error, Result,
+    seed::Stream,
+    task::{ActiveTask, Task},
+};
+use tutelage_learn::{LossPoint, Method, Policy, Trainer};
+use tutelage_memory::Store;
+use tutelage_rounds::{
+    collect::read_for,
+    driver::{Driver, Help},
+    evaluate::Evaluator,
+    train::train_and_save,
+};
+
+use crate::{
+    Library, Notices, Policies, Settings,
+    job::Job,
+    notices::Subject,
+    policies::{self, Named, label},
+};
+
+#[derive(Default, Resource)]
+pub struct Learning {
+    /// A person's steps have been saved since the last training began.
+    pub(crate) has_new_lessons: bool,
+    /// Of the latest training.
+    pub losses: Vec<LossPoint>,
+    /// How the latest training turned out.
+    pub(crate) verdict: Option<String>,
+    job: Option<Job<Trained>>,
+    reports: Option<Mutex<mpsc::Receiver<LossPoint>>>,
+}
+
+struct Trained {
+    policy: Named,
+    /// The policy that was to be at work when training began.
+    rival: String,
+    /// Its success rate and the rival's, on the selection seeds.
+    rates: [f64; 2],
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    let is_due = |learning: Res<Learning>, settings: Res<Settings>| {
+        settings.learn_while_working && learning.has_new_lessons && !learning.is_busy()
+    };
+    app.init_resource::<Learning>().add_systems(Update, (follow, start.run_if(is_due)).chain());
+}
+
+impl Learning {
+    pub fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+}
+
+pub(crate) fn start(world: &mut World) {
+    let (task, store) = (world.resource::<ActiveTask>().0.clone(), world.resource::<Library>().store());
+    let policies = world.resource::<Policies>();
+    let rival = policies.incoming.as_ref().unwrap_or(&policies.current).clone();
+    let (report, reports) = mpsc::channel();
+    let job = Job::spawn(move || {
+        // One core stays free for the robot and the window.
+        let threads = thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?;
+        pool.install(|| train(&task, &store, rival, threads, &report))
+    });
+    world.insert_resource(Learning { job: Some(job), reports: Some(Mutex::new(reports)), ..default() });
+}
+
+fn train(
+    task: &Arc<Task>,
+    store: &Store,
+    rival: Named,
+    jobs: usize,
+    report: &mpsc::Sender<LossPoint>,
+) -> Result<Trained> {
+    let recordings = read_for(task, store.folder())?;
+    if recordings.is_empty() {
+        return Err(Error::Input("nothing is recorded yet; demonstrate the task or take over first".into()));
+    }
+    let before: Arc<Policy> = match &rival.driver {
+        Driver::Learned(policy) => policy.clone(),
+        Driver::Expert | Driver::Random => policies::untrained(task),
+    };
+    let (number, checkpoint) = policies::next_checkpoint(store.folder());
+    let name = checkpoint.display().to_string();
+    let curves = store.folder().join("tensorboard").join(label(&name));
+    let trainer =
+        Trainer { recipe: &task.recipe, method: Method::Sirius, seed: Stream::Training.seed(number) };
+    // Nobody listens once the task has been changed.
+    let watch = |point| _ = report.send(point);
+    let driver = Driver::Learned(Arc::new(train_and_save(
+        &trainer,
+        &before,
+        &recordings,
+        &checkpoint,
+        &curves,
+        watch,
+    )?));
+
+    let (first, episodes) = (Stream::Selection.seed(0), task.recipe.selection_episodes);
+    let evaluator = Evaluator { task, first, episodes, jobs, cameras: None };
+    let rate = |driver| evaluator.evaluate(driver, Help::None, "selection").map(|result| result.success_rate);
+    Ok(Trained {
+        rates: [rate(&driver)?, rate(&rival.driver)?],
+        policy: Named { name, driver },
+        rival: rival.name,
+    })
+}
+
+fn follow(learning: ResMut<Learning>, mut policies: ResMut<Policies>, mut notices: ResMut<Notices>) {
+    let Learning { losses, verdict, job, reports, .. } = learning.into_inner();
+    let finished = Job::collect(job);
+    losses.extend(reports.iter_mut().flat_map(Mutex::get_mut).flat_map(|reports| reports.try_iter()));
+    let trained = finished.and_then(|result| notices.check(Subject::Training, result));
+    let Some(Trained { policy, rival, rates: [new, old] }) = trained else { return };
+
+    policies.list(&policy.name);
+    let comes_in = new >= old && policies.incoming.as_ref().unwrap_or(&policies.current).name == rival;
+    let (name, rival) = (label(&policy.name), label(&rival));
+    let outcome = if comes_in { "It starts with the next episode." } else { "It is in the picker." };
+    let text = format!("{name} succeeds {:.0}% alone, {rival} {:.0}%. {outcome}", 100.0 * new, 100.0 * old);
+    notices.tell(&text);
+    *verdict = Some(text);
+    if comes_in {
+        policies.incoming = Some(policy);
+    }
+}

@@ -1,0 +1,75 @@
+//! Everything that a key, a device's button or a panel can ask for.
+
+use bevy::prelude::*;
+use tutelage_operator::person::Person;
+
+use crate::{
+    Learning, Mode, Review, Settings, learning, policies, review,
+    tasks::Tasks,
+    view::{Orbit, Preset},
+    work,
+};
+
+#[derive(Clone, Debug, Message, PartialEq)]
+pub enum Order {
+    SwitchGripper,
+    Latch,
+    PlayOrPause,
+    /// One control step on, and pause.
+    Step,
+    CycleSpeed,
+    Rewind,
+    /// Saves the episode and starts the next.
+    Keep,
+    Discard,
+    /// Discards the episode and starts from the same place.
+    Retry,
+    Mode(Mode),
+    /// The episode at this place in the library, or else the latest.
+    Review(Option<usize>),
+    Scrub(usize),
+    Train,
+    Policy(String),
+    EarlierPolicy,
+    Task(String),
+    View(Preset),
+    SwitchAxes,
+    SwitchHelp,
+    Quit,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.add_message::<Order>()
+        .add_systems(RunFixedMainLoop, obey.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop));
+}
+
+fn obey(world: &mut World) {
+    let orders: Vec<_> = world.resource_mut::<Messages<Order>>().drain().collect();
+    for order in orders {
+        let reviewing = world.resource::<Review>().is_open;
+        match order {
+            Order::Mode(mode) => work::switch(world, mode),
+            Order::Review(episode) => review::open(world, episode),
+            Order::CycleSpeed => work::cycle_speed(world),
+            Order::Train if !world.resource::<Learning>().is_busy() => learning::start(world),
+            Order::Policy(name) => policies::choose(world, &name),
+            Order::EarlierPolicy => policies::go_back(world),
+            Order::Task(name) => world.resource_mut::<Tasks>().load(name),
+            Order::View(preset) => world.resource_mut::<Orbit>().preset = Some(preset),
+            Order::SwitchAxes => world.resource_mut::<Settings>().follow_view ^= true,
+            Order::SwitchHelp => world.resource_mut::<Settings>().show_keys ^= true,
+            Order::Quit => drop(world.write_message(AppExit::Success)),
+            _ if reviewing => world.resource_mut::<Review>().obey(&order),
+
+            Order::SwitchGripper => world.resource_mut::<Person>().switches_gripper ^= true,
+            Order::Latch => world.resource_mut::<Person>().latched ^= true,
+            Order::PlayOrPause => work::play_or_pause(world),
+            Order::Step => work::single_step(world),
+            Order::Rewind => work::rewind(world),
+            Order::Keep => work::keep(world),
+            Order::Discard => work::begin(world, work::From::NewStart),
+            Order::Retry => work::begin(world, work::From::SameStart),
+            Order::Scrub(_) | Order::Train => {}
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The episode under way: control steps by the clock, rewinding, and what becomes of it at its end.
+
+use std::time::Duration;
+
+use bevy::prelude::*;
+use tutelage_core::{
+    episode::{Control, Episode},
+    judge::TimeLimit,
+    seed::Stream,
+    start::Start,
+    state::SceneState,
+    step::{CONTROL_PERIOD_S, ControlStep, Reset},
+    task::ActiveTask,
+};
+use tutelage_operator::person::Person;
+use tutelage_rounds::{driver::Driver, replay::Moment};
+
+use crate::{Library, Notices, Policies, Review, input, job::Job, notices::Subject};
+
+pub(crate) const REWIND_STEPS: usize = 60;
+/// A deployed episode's end is shown this long, and can be rewound, before the next begins.
+const INTERMISSION_STEPS: u32 = 40;
+/// After a longer gap between frames nobody was watching, so the robot does not make it all up.
+const LONGEST_FRAME: Duration = Duration::from_secs(1);
+const SPEEDS: [f32; 3] = [1.0, 0.5, 0.25];
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub enum Mode {
+    /// The person demonstrates.
+    Record,
+    /// A policy works, and the person may take over.
+    #[default]
+    Deploy,
+}
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub enum Phase {
+    /// For the person's first input, at the start of a demonstration or after a rewind.
+    #[default]
+    Waiting,
+    Running,
+    Ended {
+        steps_ago: u32,
+    },
+}
+
+#[derive(Default, Resource)]
+pub struct Work {
+    pub mode: Mode,
+    pub phase: Phase,
+    pub paused: bool,
+    /// Before each step, and after the last.
+    pub(crate) states: Vec<SceneState>,
+    rewinding: Option<Job<Moment>>,
+}
+
+pub(crate) enum From {
+    SameStart,
+    NewStart,
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<Work>()
+        .insert_resource(TimeLimit::RobotSteps)
+        .insert_resource(Time::<Fixed>::from_duration(Duration::from_millis(
+            (1000.0 * CONTROL_PERIOD_S) as u64,
+        )))
+        .insert_resource(Time::<Virtual>::from_max_delta(LONGEST_FRAME))
+        .add_systems(PreUpdate, finish_rewind)
+        .add_systems(
+            FixedUpdate,
+            advance.run_if(|work: Res<Work>, review: Res<Review>| !work.paused && !review.is_open),
+        );
+}
+
+impl Work {
+    pub fn is_rewinding(&self) -> bool {
+        self.rewinding.is_some()
+    }
+
+    pub(crate) fn is_moving(&self) -> bool {
+        self.phase == Phase::Running && !self.paused
+    }
+}
+
+fn advance(world: &mut World) {
+    world.run_system_cached(input::steer).expect("the input resources are there");
+    let work = world.resource::<Work>();
+    match work.phase {
+        _ if work.is_rewinding() => {}
+        Phase::Waiting if !world.resource::<Person>().gives_input() => {}
+        Phase::Waiting | Phase::Running => step(world),
+        Phase::Ended { steps_ago: INTERMISSION_STEPS.. } if work.mode == Mode::Deploy => keep(world),
+        Phase::Ended { steps_ago } => {
+            world.resource_mut::<Work>().phase = Phase::Ended { steps_ago: steps_ago + 1 }
+        }
+    }
+}
+
+fn step(world: &mut World) {
+    world.run_schedule(ControlStep);
+    let state = world.resource::<SceneState>().clone();
+    let has_ended = world.resource::<Episode>().outcome.is_some();
+    let mut work = world.resource_mut::<Work>();
+    work.states.push(state);
+    work.phase = if has_ended { Phase::Ended { steps_ago: 0 } } else { Phase::Running };
+}
+
+pub(crate) fn single_step(world: &mut World) {
+    let mut work = world.resource_mut::<Work>();
+    work.paused = true;
+    if work.phase == Phase::Waiting && !work.is_rewinding() {
+        work.phase = Phase::Running;
+    }
+    advance(world);
+}
+
+pub(crate) fn play_or_pause(world: &mut World) {
+    let mut work = world.resource_mut::<Work>();
+    if work.phase == Phase::Waiting && !work.paused {
+        work.phase = Phase::Running;
+    } else {
+        work.paused ^= true;
+    }
+}
+
+pub(crate) fn cycle_speed(world: &mut World) {
+    let mut time = world.resource_mut::<Time<Virtual>>();
+    let slower = SPEEDS.into_iter().find(|&speed| speed < time.relative_speed());
+    time.set_relative_speed(slower.unwrap_or(SPEEDS[0]));
+}
+
+/// Starts an episode in place of the present one. A newly trained policy comes in here.
+pub(crate) fn begin(world: &mut World, from: From) {
+    let least = world.resource::<Start>().seed.number + u64::from(matches!(from, From::NewStart));
+    let number = world.resource::<Library>().free_number(least);
+    let start = Start::draw(world.resource::<ActiveTask>(), Stream::Collection.seed(number));
+    world.insert_resource(start);
+
+    let driver = world.resource_mut::<Policies>().for_next_episode();
+    let mode = world.resource::<Work>().mode;
+    match mode {
+        Mode::Deploy => world.insert_resource(driver),
+        Mode::Record => drop(world.remove_resource::<Driver>()),
+    }
+    world.run_schedule(Reset);
+    let states = vec![world.resource::<SceneState>().clone()];
+    let phase = if mode == Mode::Deploy { Phase::Running } else { Phase::Waiting };
+    let paused = world.resource::<Work>().paused && mode == Mode::Deploy;
+    world.insert_resource(Work { mode, phase, paused, states, rewinding: None });
+}
+
+fn save(world: &mut World) {
+    let episode = std::mem::take(world.resource_mut::<Episode>().into_inner());
+    world.resource_mut::<Library>().add(episode);
+}
+
+/// Saves the episode unless nobody would miss it. An episode must be begun afterwards.
+pub(crate) fn wrap_up(world: &mut World) {
+    let episode = world.resource::<Episode>();
+    let is_worth_keeping = match world.resource::<Work>().mode {
+        Mode::Record => episode.succeeded(),
+        Mode::Deploy => episode.outcome.is_some() || episode.steps_under(Control::Intervention) > 0,
+    };
+    if is_worth_keeping {
+        save(world);
+    }
+}
+
+pub(crate) fn keep(world: &mut World) {
+    match world.resource::<Work>().mode {
+        Mode::Deploy => wrap_up(world),
+        Mode::Record if world.resource::<Episode>().outcome.is_some() => save(world),
+        Mode::Record => return world.resource_mut::<Notices>().tell("Finish the task before keeping it"),
+    }
+    begin(world, From::NewStart);
+}
+
+/// Coming back from a review carries on with the same episode.
+pub(crate) fn switch(world: &mut World, mode: Mode) {
+    world.resource_mut::<Review>().is_open = false;
+    if world.resource::<Work>().mode != mode {
+        wrap_up(world);
+        world.resource_mut::<Work>().mode = mode;
+        begin(world, From::SameStart);
+    }
+}
+
+/// Cuts the episode short at once, and has its physics replayed up to there meanwhile.
+pub(crate) fn rewind(world: &mut World) {
+    let episode = world.resource::<Episode>();
+    let episode = episode.only(0..episode.steps().saturating_sub(REWIND_STEPS));
+    let latched = world.resource::<Person>().latched;
+    world.run_schedule(Reset);
+    world.resource_mut::<Person>().latched = latched;
+    world.insert_resource(episode.clone());
+
+    let task = world.resource::<ActiveTask>().0.clone();
+    let mut work = world.resource_mut::<Work>();
+    work.states.truncate(episode.steps() + 1);
+    (work.phase, work.paused) = (Phase::Waiting, false);
+    work.rewinding = Some(Job::spawn(move || Ok(Moment::after(&task, &episode))));
+}
+
+fn finish_rewind(world: &mut World) {
+    match Job::collect(&mut world.resource_mut::<Work>().rewinding) {
+        Some(Ok(moment)) => moment.restore(world),
+        Some(Err(problem)) => {
+            world.resource_mut::<Notices>().raise(Subject::Review, problem);
+            begin(world, From::SameStart);
+        }
+        None => {}
+    }
+}
