@@ -21,7 +21,7 @@ pub(crate) const REWIND_STEPS: usize = 60;
 /// A deployed episode's end is shown this long, and can be rewound, before the next begins.
 const INTERMISSION_STEPS: u32 = 40;
 /// After a longer gap between frames nobody was watching, so the robot does not make it all up.
-const LONGEST_FRAME: Duration = Duration::from_secs(1);
+const LONGEST_FRAME: Duration = Duration::from_secs(2);
 const SPEEDS: [f32; 3] = [1.0, 0.5, 0.25];
 
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]

@@ -20,12 +20,14 @@ const AXES: [[KeyCode; 2]; 6] = {
     [[KeyD, KeyA], [KeyW, KeyS], [KeyE, KeyQ], [KeyI, KeyK], [KeyU, KeyO], [KeyJ, KeyL]]
 };
 
+/// Not every task lets the tool do this.
+pub(crate) const TILT: &str = "Tilt";
 /// Keys and what they do, as the help shows them.
 pub(crate) const MOTION_HELP: [(&str, &str); 8] = [
     ("W A S D", "Move"),
     ("Q E", "Down, up"),
     ("J L", "Turn"),
-    ("I K U O", "Tilt"),
+    ("I K U O", TILT),
     ("Space", "Gripper"),
     ("Shift", "Precise"),
     ("T", "Keep control"),

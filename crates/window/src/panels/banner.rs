@@ -52,7 +52,7 @@ impl Status {
             return Self {
                 sign: "⏸",
                 headline: format!("Paused. {}", status.headline),
-                hint: "P plays; the full stop takes one step".into(),
+                hint: "Press P to play, or . for one step".into(),
                 ..status
             };
         }

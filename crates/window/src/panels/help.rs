@@ -1,19 +1,21 @@
 //! The keys, on screen, and the stick that a right drag makes.
 
 use bevy_egui::egui::{Align2, Frame, Grid, Margin, Rect, RichText, Stroke, TextWrapMode, Ui, pos2};
+use tutelage_core::action::ActionSpace;
 
 use super::{Desk, theme::*};
 use crate::input::{
-    keyboard::{MOTION_HELP, VIEW_HELP},
+    keyboard::{MOTION_HELP, TILT, VIEW_HELP},
     mouse::STICK_PX,
 };
 
 pub(super) fn show(ui: &Ui, view: Rect, desk: &Desk) {
     let axes = [("V", if desk.settings.follow_view { "Axes: view" } else { "Axes: robot" })];
+    let applies = |(_, action): &(&str, &str)| *action != TILT || desk.task.action_space == ActionSpace::Pose;
     let rows: Vec<_> = match (desk.settings.show_keys, desk.review.is_open) {
         (false, _) => vec![("H", "Show keys")],
         (true, true) => VIEW_HELP.into(),
-        (true, false) => MOTION_HELP.into_iter().chain(axes).chain(VIEW_HELP).collect(),
+        (true, false) => MOTION_HELP.into_iter().filter(applies).chain(axes).chain(VIEW_HELP).collect(),
     };
     over(view, "keys", Align2::RIGHT_BOTTOM).show(ui.ctx(), |ui| {
         ui.style_mut().wrap_mode = Some(TextWrapMode::Extend);

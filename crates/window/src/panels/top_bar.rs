@@ -43,7 +43,9 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk, typed: &mut Typed) {
 
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-            MenuButton::new("Controls").config(stays_open).ui(ui, |ui| controls::show(ui, desk));
+            MenuButton::new("Controls")
+                .config(stays_open)
+                .ui(ui, |ui| ui.vertical(|ui| controls::show(ui, desk)));
             ui.menu_button("View", |ui| {
                 for (key, (preset, name)) in (1..).zip(Preset::ALL) {
                     desk.on_click(

@@ -106,7 +106,7 @@ impl Orbit {
             Preset::Front => (0.0, 25.0, 0.6 + 0.8 * span_m, 0.08),
             Preset::Side => (90.0, 8.0, 0.6 + 0.8 * span_m, 0.1),
             Preset::Top => (0.0, 72.0, 0.7 + 0.8 * span_m, 0.0),
-            Preset::Close => (self.wanted.bearing_rad.to_degrees(), 20.0, 0.42, 0.0),
+            Preset::Close => (self.wanted.bearing_rad.to_degrees(), 24.0, 0.55, 0.0),
         };
         let (bearing_rad, elevation_rad) = (f32::to_radians(bearing_deg), f32::to_radians(elevation_deg));
         self.wanted = Stance { focus: middle + Vec3::Z * raise_m, bearing_rad, elevation_rad, distance_m };
