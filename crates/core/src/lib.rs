@@ -11,6 +11,7 @@ pub mod kinematics;
 mod mesh;
 pub mod millimetres;
 pub mod observation;
+pub mod pouring;
 pub mod recipe;
 pub mod robot;
 pub mod scene;
