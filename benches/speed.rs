@@ -7,7 +7,7 @@ use tutelage_camera::{Canvas, Look, Model, Picture};
 use tutelage_core::{
     episode::Episode, recipe::Recipe, seed::Stream, source::Kind, start::Start, step::Stepping, task::Task,
 };
-use tutelage_learn::{Method, Policy, Trainer};
+use tutelage_learn::{Checkpoint, Method, Policy, Trainer};
 use tutelage_rounds::driver::{Driver, Help, open_policy, simulator};
 use tutelage_sim::CONTROLLER;
 
@@ -69,7 +69,7 @@ fn rendering(criterion: &mut Criterion) {
 
 fn inference(criterion: &mut Criterion) {
     let task = nut_assembly();
-    let policy = open_policy("pretrained", &task).expect("a shipped policy");
+    let Ok(Checkpoint::State(policy)) = open_policy("pretrained", &task) else { panic!("a shipped policy") };
     let episode = &demonstrations(&task, 1)[0];
     criterion.bench_function("inference", |bencher| bencher.iter(|| policy.plan(episode.observation(50))));
 }

@@ -11,7 +11,7 @@ use tutelage_core::{
 };
 use tutelage_rounds::driver::{Driver, Help};
 
-use crate::support::{Bench, Sandbox, shipped_tasks, start, task};
+use crate::support::{Bench, Sandbox, shipped_tasks, staged_tasks, start, task};
 
 #[test]
 fn an_episode_does_not_depend_on_the_ones_before_it() {
@@ -44,7 +44,7 @@ fn the_digest_is_the_same_for_any_number_of_jobs() {
 #[test]
 fn recorded_episodes_replay_bit_for_bit() {
     let sandbox = Sandbox::new();
-    for task in shipped_tasks() {
+    for task in staged_tasks() {
         let name = &task.name;
         sandbox.json(&format!("collect {name} --out {name} --episodes 2"));
         sandbox.json(&format!("collect {name} --out {name} --episodes 2 --policy random"));

@@ -4,7 +4,7 @@ use bevy::math::Vec3;
 use rand::RngExt;
 use tutelage_core::{action::GRIPPER_OPEN, seed::Rng, step::Stepping};
 
-use crate::support::{Bench, Sandbox, shipped_tasks, start};
+use crate::support::{Bench, Sandbox, staged_tasks, start};
 
 /// docs/tasks.md has the rates, which `--nocapture` prints. The floors here only catch a decline.
 fn trials() -> u64 {
@@ -13,7 +13,7 @@ fn trials() -> u64 {
 
 /// Asserts how often the expert still succeeds, within the horizon, after trouble in mid-episode.
 fn assert_recovers(name: &str, least: impl Fn(&str) -> f64, trouble: impl Fn(&mut Bench, &mut Rng)) {
-    let rates = shipped_tasks().map(|task| {
+    let rates = staged_tasks().map(|task| {
         let successes = (0..trials()).filter(|&number| {
             let start = start(&task, number);
             let mut rng = start.seed.rng("trouble");
@@ -36,8 +36,8 @@ fn assert_recovers(name: &str, least: impl Fn(&str) -> f64, trouble: impl Fn(&mu
 }
 
 #[test]
-fn it_succeeds_on_98_percent_of_200_seeds_of_every_task() {
-    for task in shipped_tasks() {
+fn it_succeeds_on_98_percent_of_200_seeds_of_every_staged_task() {
+    for task in staged_tasks() {
         Sandbox::new().json(&format!("eval {} --policy expert --episodes 200 --min-success 0.98", task.name));
     }
 }

@@ -10,6 +10,7 @@ mod interruptions;
 mod meshes;
 mod near_misses;
 mod physics_limits;
+mod pouring;
 mod robomimic;
 mod support;
 #[cfg(feature = "window")]

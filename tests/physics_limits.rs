@@ -16,7 +16,7 @@ use tutelage_core::{
 use tutelage_rounds::driver::{Driver, Help};
 use tutelage_sim::Simulation;
 
-use crate::support::{Bench, shipped_tasks, start, task};
+use crate::support::{Bench, shipped_tasks, staged_tasks, start, task};
 
 fn table_top_m(task: &Task) -> f32 {
     let table = &task.scene.bodies[task.scene.body_index("table").unwrap()];
@@ -106,7 +106,8 @@ fn expert_episodes_penetrate_under_a_third_of_a_millimetre() {
     for task in shipped_tasks() {
         let mut app = Driver::Expert.app(&task, Help::None);
         let mut depths_m = Vec::new();
-        for number in 0..100 {
+        // A pouring episode has ten times the work of any other.
+        for number in 0..if task.pour.is_some() { 20 } else { 100 } {
             app.reset(start(&task, number));
             while app.episode().outcome.is_none() {
                 app.step();
@@ -245,7 +246,7 @@ fn joints_stop_at_their_limits() {
 
 #[test]
 fn a_hundred_thousand_random_steps_break_nothing() {
-    for task in shipped_tasks() {
+    for task in staged_tasks() {
         let top_m = table_top_m(&task);
         let mut app = Driver::Random.app(&task, Help::None);
         for number in 0..100_000u64.div_ceil(task.horizon as u64) {

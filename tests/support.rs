@@ -93,6 +93,11 @@ pub fn shipped_tasks() -> impl Iterator<Item = Arc<Task>> {
     Kind::Task.shipped_names().into_iter().map(task)
 }
 
+/// Those whose expert works through stages, and for which there is a scripted operator.
+pub fn staged_tasks() -> impl Iterator<Item = Arc<Task>> {
+    shipped_tasks().filter(|task| task.pour.is_none())
+}
+
 pub fn start(task: &Task, number: u64) -> Start {
     Start::draw(task, Stream::Evaluation.seed(number))
 }
@@ -146,7 +151,7 @@ impl Bench {
     /// Repeats one action: a shift in units of the largest, no turn, and a gripper command.
     pub fn push(&mut self, shift: Vec3, gripper: f32, steps: usize) {
         for _ in 0..steps {
-            self.app.step_with(self.task.action_space.towards(shift * 0.05, Vec3::ZERO, gripper));
+            self.app.step_with(self.task.action_towards(self.state(), shift * 0.05, Vec3::ZERO, gripper));
         }
     }
 
@@ -155,7 +160,7 @@ impl Bench {
             let tool = self.state().tool;
             let (shift, turn) =
                 (goal.translation - tool.translation, turn_between(tool.rotation, goal.rotation));
-            self.app.step_with(self.task.action_space.towards(shift, turn, gripper));
+            self.app.step_with(self.task.action_towards(self.state(), shift, turn, gripper));
         }
     }
 

@@ -146,7 +146,8 @@ fn a_plan_from_before_a_takeover_is_dropped() {
     desk.steps(1);
     desk.hold(KeyCode::KeyE, 10);
     desk.step_until(|app| app.episode().control.last() == Some(&Control::Robot));
-    let tutelage_rounds::driver::Driver::Learned(policy) = desk.get() else {
+    let tutelage_rounds::driver::Driver::Learned(tutelage_learn::Checkpoint::State(policy)) = desk.get()
+    else {
         panic!("a learned policy is at work")
     };
     let episode = desk.app.episode();

@@ -1,5 +1,6 @@
 //! The operator's window: on a clock of our own with no display, and under Xvfb with real keys.
 
+mod commanding;
 mod control;
 mod display;
 mod episodes;

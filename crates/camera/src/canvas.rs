@@ -71,12 +71,9 @@ impl Canvas {
         self.raster.develop(picture);
     }
 
-    pub(crate) fn eye(&self) -> Vec3 {
-        self.camera.translation
-    }
-
-    pub(crate) fn focal_length_px(&self) -> f32 {
-        self.focal_length_px
+    /// Where the eye is, and the focal length in pixels.
+    pub(crate) fn sight(&self) -> (Vec3, f32) {
+        (self.camera.translation, self.focal_length_px)
     }
 
     pub(crate) fn draw(&mut self, Item { mesh, pose, part, tint, label }: Item, look: &Look) {
@@ -100,7 +97,8 @@ impl Canvas {
             let points = corners.map(|corner| corner.point);
             let facing = |direction| Vec3A::from_vec4(face.plane).dot(direction).max(0.0);
             let white = AMBIENT_LIGHT + CAMERA_LIGHT * facing(towards_camera);
-            let light = Vec3A::from(tint) * (white + Vec3A::from(look.lamp) * facing(towards_lamp));
+            let light = Vec3A::from(tint)
+                * (Vec3A::from(look.fill) * white + Vec3A::from(look.lamp) * facing(towards_lamp));
             let paint = |colour: Vec3| Paint::new(light * Vec3A::from(colour), part);
             if let Some((label, [a, b, c])) = label.zip(finish.on_label) {
                 let image = label.sized_for(area_px(points, focal_px) / (b - a).perp_dot(c - a).abs());
@@ -242,7 +240,7 @@ mod tests {
             let place = camera * offset.append_translation(Vec3::NEG_Z * 0.4);
             prop_assume!(solid.shape.distance_to_point(&place, camera.translation, true) > 0.01);
             let mesh = solids::triangles(&solid, Vec3::ONE).unwrap().into_iter().collect();
-            let look = Look { towards_lamp: Vec3::Z, lamp: Vec3::ONE, tints: Vec::new() };
+            let look = Look { fill: Vec3::ONE, towards_lamp: Vec3::Z, lamp: Vec3::ONE, tints: Vec::new() };
             let (mut canvas, mut picture) = (Canvas::new(side_px), Picture::default());
             canvas.begin(camera, fovy_deg);
             canvas.draw(Item { mesh: &mesh, pose: place, part: Part::ROBOT, tint: Vec3::ONE, label: None }, &look);

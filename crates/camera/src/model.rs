@@ -1,14 +1,18 @@
 //! Everything that a camera can see of a scene: the robot, the bodies and the floor.
 
 use bevy::math::{Vec2, Vec3};
-use tutelage_core::{Error, Pose, Result, scene::Scene, shape::Visual, solid::Solid, state::SceneState};
+use tutelage_core::{
+    Error, Pose, Result, robot::Robot, scene::Scene, shape::Visual, solid::Solid, start::Start,
+    state::SceneState,
+};
 
 use crate::{
     Canvas, Look, Part,
     canvas::Item,
     label::Label,
     mesh::{Mesh, Triangle},
-    panda, solids,
+    panda::{self, Piece},
+    solids,
 };
 
 const FLOOR_COLOUR: Vec3 = Vec3::new(0.42, 0.45, 0.5);
@@ -21,6 +25,8 @@ const STAND_OFFSET_M: f32 = -0.04;
 
 /// Made once for a scene, and shared between threads.
 pub struct Model {
+    /// In the order of [`panda::poses`], for a robot that its own file describes. Empty for the Panda.
+    links: Vec<Mesh>,
     shapes: Vec<Shape>,
     surroundings: Mesh,
 }
@@ -46,7 +52,23 @@ impl Model {
                 })
             })
         });
-        Ok(Self { shapes: shapes.collect::<Result<_>>()?, surroundings: surroundings(scene) })
+        Ok(Self {
+            links: links(&scene.robot),
+            shapes: shapes.collect::<Result<_>>()?,
+            surroundings: surroundings(scene),
+        })
+    }
+
+    fn robot(
+        &self,
+        detail: impl Fn(&'static Piece, Pose) -> &'static Mesh,
+        poses: impl Iterator<Item = Pose>,
+    ) -> impl Iterator<Item = (&Mesh, Pose)> {
+        let (mut own, mut pieces) =
+            (self.links.iter(), panda::pieces().take_while(|_| self.links.is_empty()));
+        poses.map_while(move |pose| {
+            Some((own.next().or_else(|| pieces.next().map(|piece| detail(piece, pose)))?, pose))
+        })
     }
 
     /// Everything in full detail.
@@ -56,8 +78,8 @@ impl Model {
             .shapes
             .iter()
             .map(|Shape { mesh, label, .. }| Surface { triangles: mesh.triangles(), label: label.as_ref() });
-        panda::pieces()
-            .map(move |piece| plain(piece.finest()))
+        self.robot(|piece, _| piece.finest(), std::iter::repeat(Pose::IDENTITY))
+            .map(move |(mesh, _)| plain(mesh))
             .chain(shapes)
             .chain([plain(&self.surroundings)])
     }
@@ -71,10 +93,15 @@ impl Model {
     /// Draws onto a canvas that has just been begun.
     pub fn draw(&self, scene: &Scene, state: &SceneState, look: &Look, canvas: &mut Canvas) {
         let plain = |mesh, pose, part| Item { mesh, pose, part, tint: Vec3::ONE, label: None };
-        for (piece, pose) in panda::pieces().zip(panda::poses(&scene.robot, state)) {
-            canvas.draw(plain(piece.mesh(pose, canvas), pose, Part::ROBOT), look);
+        let sight = canvas.sight();
+        for (mesh, pose) in
+            self.robot(|piece, pose| piece.mesh(pose, sight), panda::poses(&scene.robot, state))
+        {
+            canvas.draw(plain(mesh, pose, Part::ROBOT), look);
         }
-        for Shape { body, mesh, label } in &self.shapes {
+        for Shape { body, mesh, label } in
+            self.shapes.iter().filter(|shape| state.bodies[shape.body].pose != Start::ABSENT)
+        {
             let (pose, part) = (state.bodies[*body].pose, Part::body(*body));
             canvas.draw(Item { mesh, pose, part, tint: look.tints[*body], label: label.as_ref() }, look);
         }
@@ -93,6 +120,20 @@ impl Shape {
         let label = visual.label.as_ref().map(|path| Label::read(path, colour)).transpose()?;
         Ok(Self { body, mesh: surfaces.into_iter().flatten().collect(), label })
     }
+}
+
+fn links(robot: &Robot) -> Vec<Mesh> {
+    let mesh = |visuals: &[Visual]| {
+        let solids = visuals
+            .iter()
+            .flat_map(|visual| visual.solids.iter().map(|solid| (solid, Vec3::from(visual.colour))));
+        solids.filter_map(|(solid, colour)| solids::triangles(solid, colour)).flatten().collect()
+    };
+    // The hand is part of the last link.
+    let fingers =
+        robot.fingers.iter().map(|finger| &finger.visuals[..]).chain([&[][..], &robot.base_visuals]);
+    let all = fingers.chain(robot.arm.iter().map(|link| &link.visuals[..]));
+    all.filter(|_| !robot.base_visuals.is_empty()).map(mesh).collect()
 }
 
 /// The floor, and a stand beneath the robot so that it does not seem to float.

@@ -8,10 +8,7 @@ use std::{
 use bevy::math::{Quat, Vec3};
 use tutelage_core::{Pose, robot::Robot, state::SceneState};
 
-use crate::{
-    canvas::Canvas,
-    mesh::{Mesh, Triangle},
-};
+use crate::mesh::{Mesh, Triangle};
 
 /// A coarser mesh is taken as long as its surface strays no further than this in the image.
 const TOLERANCE_PX: f32 = 0.4;
@@ -47,15 +44,13 @@ pub fn pieces() -> impl Iterator<Item = &'static Piece> {
 
 /// Where each of the [`pieces`] is in the world.
 pub fn poses(robot: &Robot, state: &SceneState) -> impl Iterator<Item = Pose> {
-    let links =
-        robot.arm.iter().zip(&state.joints_rad).scan(robot.world_from_base, |pose, (link, &angle)| {
-            *pose =
-                *pose * link.parent_from_joint * Pose::from_rotation(Quat::from_axis_angle(link.axis, angle));
-            Some(*pose)
-        });
     let flange = Pose::from_parts(Vec3::Z * FLANGE_M, Quat::from_rotation_z(-FRAC_PI_4));
     let hand = state.tool * robot.last_link_from_tool.inverse() * flange;
-    robot.finger_poses(state).into_iter().chain([hand, robot.world_from_base]).chain(links)
+    robot
+        .finger_poses(state)
+        .into_iter()
+        .chain([hand, robot.world_from_base])
+        .chain(robot.link_poses(&state.joints_rad))
 }
 
 impl Piece {
@@ -72,11 +67,11 @@ impl Piece {
         self.0[0].mesh()
     }
 
-    /// The coarsest mesh that looks right on this canvas.
-    pub fn mesh(&self, pose: Pose, canvas: &Canvas) -> &Mesh {
+    /// The coarsest mesh that looks right from this eye.
+    pub fn mesh(&self, pose: Pose, (eye, focal_length_px): (Vec3, f32)) -> &Mesh {
         let coarsest = self.0[self.0.len() - 1].mesh();
-        let distance_m = coarsest.distance_m(pose.inverse_transform_point(canvas.eye())).max(NEAREST_M);
-        let allowed_m = TOLERANCE_PX * distance_m / canvas.focal_length_px();
+        let distance_m = coarsest.distance_m(pose.inverse_transform_point(eye)).max(NEAREST_M);
+        let allowed_m = TOLERANCE_PX * distance_m / focal_length_px;
         self.0.iter().rfind(|level| level.error_m <= allowed_m).unwrap_or(&self.0[0]).mesh()
     }
 }

@@ -6,7 +6,7 @@ mod output;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{check, collect, compare, eval, inspect, replay, run, tasks, train};
+use commands::{check, collect, compare, eval, inspect, replay, run, tasks, tell, train};
 
 /// A simulator in which robots learn on the job.
 #[derive(Parser)]
@@ -17,6 +17,9 @@ struct Arguments {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     json: bool,
+    /// Read the pouring policy's text encoder from this folder, and download nothing
+    #[arg(long, global = true, value_name = "DIR")]
+    encoder: Option<std::path::PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -26,6 +29,8 @@ enum Command {
     /// Open the operator's window: demonstrate, take over, and watch the robot improve
     #[cfg(feature = "window")]
     Window(commands::window::Arguments),
+    /// Give the pouring robot commands in words
+    Tell(tell::Arguments),
     /// Measure a policy on unassisted episodes
     Eval(eval::Arguments),
     /// Measure two policies on the same episodes
@@ -48,7 +53,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, json } = match Arguments::try_parse() {
+    let Arguments { command, json, encoder } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let problem = error.to_string().trim_start_matches("error: ").trim_end().to_string();
@@ -56,12 +61,16 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    if let Some(folder) = encoder {
+        tutelage_rounds::pour::use_encoder_in(folder);
+    }
     let result = match command {
         Command::Run(arguments) => arguments.execute(),
         #[cfg(feature = "window")]
         Command::Window(arguments) => arguments.execute(),
         #[cfg(feature = "window")]
         Command::Devices(choice) => choice.execute(json),
+        Command::Tell(arguments) => arguments.execute(),
         Command::Eval(arguments) => arguments.execute(),
         Command::Compare(arguments) => arguments.execute(),
         Command::Collect(arguments) => arguments.execute(),

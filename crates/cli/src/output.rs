@@ -7,6 +7,7 @@ use std::{
 
 use serde::Serialize;
 use tutelage_core::{Error, Result};
+pub use tutelage_rounds::percent;
 use tutelage_rounds::progress::note;
 
 pub struct Output {
@@ -25,10 +26,6 @@ impl Output {
     pub fn failing_if(self, failure: Option<String>) -> Self {
         Self { failure, ..self }
     }
-}
-
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
 }
 
 pub fn rate_with_interval(rate: f64, [low, high]: [f64; 2]) -> String {

@@ -3,11 +3,17 @@
 use bevy::math::Vec3;
 use serde::{Deserialize, Serialize};
 
+use crate::{kinematics::Kinematics, state::SceneState, task::Task};
+
 /// The goal's distance from the measured tool at a translation value of 1.
 pub const TRANSLATION_SCALE_M: f32 = 0.05;
 /// The goal's turn from the measured tool at a rotation value of 1.
 pub const ROTATION_SCALE_RAD: f32 = 0.5;
 pub const YAW_SCALE_RAD: f32 = 1.0;
+/// A joint's target's distance from its measured angle at a value of 1, which moves it at about 3 rad/s.
+pub const JOINT_SCALE_RAD: f32 = 0.35;
+/// Of an arm that takes joint targets.
+pub const JOINTS: usize = 6;
 pub const GRIPPER_OPEN: f32 = -1.0;
 pub const GRIPPER_CLOSE: f32 = 1.0;
 
@@ -18,6 +24,8 @@ pub enum Action {
     Pose([f32; 7]),
     /// Sirius's real-robot controller: translation and yaw, with the tool pointing straight down.
     Yaw([f32; 5]),
+    /// A target for each joint, as an offset from its measured angle.
+    Joints([f32; JOINTS + 1]),
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -26,6 +34,7 @@ pub enum ActionSpace {
     #[default]
     Pose,
     Yaw,
+    Joints,
 }
 
 impl ActionSpace {
@@ -33,6 +42,7 @@ impl ActionSpace {
         match self {
             Self::Pose => 7,
             Self::Yaw => 5,
+            Self::Joints => JOINTS + 1,
         }
     }
 
@@ -42,19 +52,20 @@ impl ActionSpace {
         match self {
             Self::Pose => Action::Pose(std::array::from_fn(clipped)),
             Self::Yaw => Action::Yaw(std::array::from_fn(clipped)),
+            Self::Joints => Action::Joints(std::array::from_fn(clipped)),
         }
     }
 
-    /// The action whose goal is nearest to the given offset from the measured tool.
+    /// As [`Task::action_towards`], for the spaces in which that does not depend on the arm's posture.
     pub fn towards(self, translation_m: Vec3, rotation_rad: Vec3, gripper: f32) -> Action {
-        let shift = translation_m / TRANSLATION_SCALE_M;
+        let (shift, turn) = (translation_m / TRANSLATION_SCALE_M, rotation_rad / ROTATION_SCALE_RAD);
         match self {
-            Self::Pose => {
-                let turn = rotation_rad / ROTATION_SCALE_RAD;
-                self.action(|i| [shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, gripper][i])
-            }
+            Self::Pose => self.action(|i| [shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, gripper][i]),
             Self::Yaw => {
                 self.action(|i| [shift.x, shift.y, shift.z, rotation_rad.z / YAW_SCALE_RAD, gripper][i])
+            }
+            Self::Joints => {
+                unreachable!("only a task with a [pour] table has joint actions, and it observes no frames")
             }
         }
     }
@@ -65,14 +76,40 @@ impl ActionSpace {
     }
 }
 
+impl Task {
+    /// The action whose goal is nearest to the given offset from the measured tool.
+    pub fn action_towards(
+        &self,
+        state: &SceneState,
+        translation_m: Vec3,
+        rotation_rad: Vec3,
+        gripper: f32,
+    ) -> Action {
+        if self.action_space != ActionSpace::Joints {
+            return self.action_space.towards(translation_m, rotation_rad, gripper);
+        }
+        let offsets_rad =
+            Kinematics::new(&self.scene.robot).offsets_rad(&state.joints_rad, translation_m, rotation_rad);
+        Action::joint_offsets(std::array::from_fn(|i| offsets_rad[i]), gripper)
+    }
+}
+
 impl Action {
+    /// Offsets beyond one action's reach are scaled down together, so that the path keeps its direction.
+    pub fn joint_offsets(offsets_rad: [f32; JOINTS], gripper: f32) -> Self {
+        let scale_rad = offsets_rad.iter().fold(JOINT_SCALE_RAD, |largest, offset| largest.max(offset.abs()));
+        ActionSpace::Joints.action(|i| offsets_rad.get(i).map_or(gripper, |offset| offset / scale_rad))
+    }
+
     pub fn values(&self) -> &[f32] {
         match self {
             Self::Pose(values) => values,
             Self::Yaw(values) => values,
+            Self::Joints(values) => values,
         }
     }
 
+    /// Of a pose or a yaw action.
     pub fn translation_m(&self) -> Vec3 {
         Vec3::from_slice(self.values()) * TRANSLATION_SCALE_M
     }
@@ -82,7 +119,7 @@ impl Action {
     }
 
     pub fn with_gripper(mut self, command: f32) -> Self {
-        let (Self::Pose([.., gripper]) | Self::Yaw([.., gripper])) = &mut self;
+        let (Self::Pose([.., gripper]) | Self::Yaw([.., gripper]) | Self::Joints([.., gripper])) = &mut self;
         *gripper = command;
         self
     }

@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{
     observation::Observation,
+    pouring::Given,
     seed::Seed,
     start::Start,
     step::{Command, ControlStep, ControlSystems, Reset},
@@ -44,6 +45,8 @@ pub struct Episode {
     pub observations: Vec<f32>,
     pub actions: Vec<f32>,
     pub control: Vec<Control>,
+    /// In a task that is done on command.
+    pub commands: Vec<Given>,
     /// `None` until the episode ends.
     pub outcome: Option<Outcome>,
 }
@@ -78,7 +81,11 @@ impl Episode {
     /// An unfinished episode of just these steps.
     pub fn only(&self, steps: impl Iterator<Item = usize>) -> Self {
         let mut part = Self { seed: self.seed, ..Self::default() };
+        let mut commands = self.commands.iter().peekable();
         for step in steps {
+            while let Some(given) = commands.next_if(|given| given.step <= step) {
+                part.commands.push(Given { step: part.steps(), ..given.clone() });
+            }
             part.observations.extend(self.observation(step));
             part.actions.extend(self.action(step));
             part.control.push(self.control[step]);

@@ -4,6 +4,7 @@ use bevy::{app::App, ecs::prelude::*};
 
 use crate::{
     episode::{Control, Episode, Outcome},
+    pouring::Given,
     state::SceneState,
     step::{ControlStep, ControlSystems, Reset},
     task::{ActiveTask, MAX_HORIZON},
@@ -43,7 +44,9 @@ fn judge(
     if episode.outcome.is_some() {
         return;
     }
-    streak.0 = if task.unmet_terms(&state).next().is_none() { streak.0 + 1 } else { 0 };
+    let is_done = task.unmet_terms(&state).next().is_none()
+        && (task.pour.is_none() || Given::completes(&episode.commands, &task.scene, &state));
+    streak.0 = if is_done { streak.0 + 1 } else { 0 };
     let counted = match *limit {
         TimeLimit::AllSteps => episode.steps(),
         TimeLimit::RobotSteps => episode.steps_under(Control::Robot),

@@ -7,6 +7,7 @@ use crate::{Pose, frame::turn_between, robot::Robot};
 
 /// The solver converges only on nearby targets, so it is led there in this many hops.
 const HOPS: u32 = 24;
+const DAMPING: f64 = 0.03;
 
 pub struct Kinematics {
     chain: k::SerialChain<f64>,
@@ -25,6 +26,22 @@ impl Kinematics {
         let joints: Vec<f64> = joints_rad.iter().map(|&angle| angle.into()).collect();
         self.chain.set_joint_positions_unchecked(&joints);
         self.world_from_base * from_k(self.chain.end_transform())
+    }
+
+    /// The joint offsets that move the tool by a small shift and turn, damped near a singularity.
+    pub fn offsets_rad(&self, joints_rad: &[f32], shift_m: Vec3, turn_rad: Vec3) -> Vec<f32> {
+        self.tool_pose(joints_rad);
+        let in_base = [shift_m, turn_rad]
+            .map(|motion| (self.world_from_base.rotation.inverse() * motion).as_dvec3().to_array());
+        let jacobian = k::jacobian(&self.chain);
+        let damped = &jacobian * jacobian.transpose() + na::DMatrix::identity(6, 6) * DAMPING.powi(2);
+        let pull = damped
+            .cholesky()
+            .map(|factors| factors.solve(&na::DVector::from_row_slice(in_base.as_flattened())));
+        (jacobian.transpose() * pull.unwrap_or(na::DVector::zeros(6)))
+            .iter()
+            .map(|&offset| offset as f32)
+            .collect()
     }
 
     /// Joint angles within the limits that put the tool at `target`, moving there from `from_rad`.

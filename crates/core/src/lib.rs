@@ -1,6 +1,7 @@
 //! What every part of Tutelage shares: actions, observations, the control step and task files.
 
 pub mod action;
+mod balls;
 pub mod camera;
 pub mod episode;
 mod error;

@@ -81,7 +81,11 @@ impl Layout {
             ("robot0_joint_vel", joints),
         ];
         Self {
-            keys: keys.map(|(name, size)| (name.into(), size)).into(),
+            keys: keys
+                .into_iter()
+                .filter(|(_, size)| *size > 0)
+                .map(|(name, size)| (name.into(), size))
+                .collect(),
             objects: task.observed.iter().map(|frame| frame.name.clone()).collect(),
             flags: task.flags.clone(),
             action: task.action_space,

@@ -38,6 +38,9 @@ pub struct Recipe {
     pub learning_rate: f64,
     pub weight_decay: f64,
     pub input_noise: f64,
+
+    pub detector_updates: usize,
+    pub language_effort: f64,
 }
 
 impl Default for Recipe {
@@ -63,6 +66,8 @@ impl Default for Recipe {
             learning_rate: 2e-3,
             weight_decay: 0.1,
             input_noise: 0.05,
+            detector_updates: 10_000,
+            language_effort: 1.0,
         }
     }
 }
@@ -87,6 +92,8 @@ impl Recipe {
         within("batch", self.batch, 2, 65_536)?;
         within("learning_rate", self.learning_rate, 1e-8, 1.0)?;
         within("weight_decay", self.weight_decay, 0.0, 10.0)?;
+        within("detector_updates", self.detector_updates, 1, 10_000_000)?;
+        within("language_effort", self.language_effort, 0.001, 10.0)?;
         within("input_noise", self.input_noise, 0.0, 10.0)
     }
 

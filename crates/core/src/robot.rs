@@ -2,12 +2,12 @@
 //!
 //! Links on fixed joints are folded into the moving link that carries them.
 
-use bevy::math::Vec3;
+use bevy::math::{Quat, Vec3};
 use parry3d::shape::SharedShape;
 use serde::Deserialize;
 use urdf_rs::{Geometry, JointType};
 
-use crate::{Pose, frame, solid::Solid, source::Kind, state::SceneState, toml_file};
+use crate::{Pose, frame, shape::Visual, solid::Solid, source::Kind, state::SceneState, toml_file};
 
 #[derive(Debug)]
 pub struct Robot {
@@ -18,6 +18,7 @@ pub struct Robot {
     pub finger_drive: FingerDrive,
     pub last_link_from_tool: Pose,
     pub home_rad: Vec<f32>,
+    pub base_visuals: Vec<Visual>,
     pub(crate) urdf: urdf_rs::Robot,
     pub(crate) tool_link: String,
 }
@@ -35,6 +36,8 @@ pub struct Link {
     /// Kept apart because air drags on each separately.
     pub masses: Vec<Mass>,
     pub solids: Vec<Solid>,
+    /// Empty for a robot that is drawn from meshes.
+    pub visuals: Vec<Visual>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,6 +103,7 @@ impl Robot {
             finger_drive: file.fingers,
             last_link_from_tool,
             home_rad: file.home_rad,
+            base_visuals: visuals(&urdf, &urdf.links[0].name),
             urdf,
             tool_link: file.tool_link,
         })
@@ -107,6 +111,26 @@ impl Robot {
 
     pub fn last_link(&self) -> &Link {
         &self.arm[self.arm.len() - 1]
+    }
+
+    /// Each arm link's pose in the world.
+    pub fn link_poses(&self, joints_rad: &[f32]) -> impl Iterator<Item = Pose> {
+        self.arm.iter().zip(joints_rad).scan(self.world_from_base, |pose, (link, &angle)| {
+            *pose =
+                *pose * link.parent_from_joint * Pose::from_rotation(Quat::from_axis_angle(link.axis, angle));
+            Some(*pose)
+        })
+    }
+
+    pub fn tool_pose(&self, joints_rad: &[f32]) -> Pose {
+        self.link_poses(joints_rad).last().expect("an arm has links") * self.last_link_from_tool
+    }
+
+    /// The home posture, turned about the base.
+    pub fn home_facing(&self, bearing_rad: f32) -> Vec<f32> {
+        let mut joints_rad = self.home_rad.clone();
+        joints_rad[0] += bearing_rad;
+        joints_rad
     }
 
     pub fn finger_poses(&self, state: &SceneState) -> [Pose; 2] {
@@ -128,6 +152,7 @@ impl Link {
             armature: 0.0,
             masses: Vec::new(),
             solids: Vec::new(),
+            visuals: visuals(urdf, &joint.child.link),
         };
         for part in &urdf.links {
             let (carrier, offset) = carrier(urdf, &part.name);
@@ -142,7 +167,9 @@ impl Link {
                     inertia_kg_m2: vector([inertia.ixx, inertia.iyy, inertia.izz]),
                 });
             }
-            link.solids.extend(part.collision.iter().map(|shape| solid(shape).moved(offset)));
+            link.solids.extend(
+                part.collision.iter().map(|shape| solid(&shape.origin, &shape.geometry).moved(offset)),
+            );
         }
         link
     }
@@ -165,14 +192,40 @@ fn carrier<'a>(urdf: &'a urdf_rs::Robot, link: &'a str) -> (&'a str, Pose) {
     }
 }
 
-fn solid(collision: &urdf_rs::Collision) -> Solid {
-    let pose = pose(&collision.origin);
-    match collision.geometry {
+/// Of a link and of all that is fixed to it.
+fn visuals(urdf: &urdf_rs::Robot, link: &str) -> Vec<Visual> {
+    let parts = urdf
+        .links
+        .iter()
+        .map(|part| (part, carrier(urdf, &part.name)))
+        .filter(|(_, (carrier, _))| *carrier == link);
+    let visual = |shape: &urdf_rs::Visual, offset| {
+        let name = shape.material.as_ref().map(|material| &material.name);
+        let colour = urdf
+            .materials
+            .iter()
+            .find(|material| Some(&material.name) == name)
+            .and_then(|material| material.color.as_ref());
+        let [red, green, blue, _] =
+            colour.expect("shipped robots name their colours").rgba.map(|channel| channel as f32);
+        Visual {
+            solids: vec![solid(&shape.origin, &shape.geometry).moved(offset)],
+            colour: [red, green, blue],
+            label: None,
+        }
+    };
+    parts.flat_map(|(part, (_, offset))| part.visual.iter().map(move |shape| visual(shape, offset))).collect()
+}
+
+fn solid(origin: &urdf_rs::Pose, geometry: &Geometry) -> Solid {
+    let pose = pose(origin);
+    match *geometry {
+        Geometry::Cylinder { radius, length } => Solid::cylinder(pose, radius as f32, length as f32),
         Geometry::Box { size } => Solid::cuboid(pose, vector(*size)),
         Geometry::Capsule { radius, length } => {
             Solid { pose, shape: SharedShape::capsule_z(length as f32 / 2.0, radius as f32) }
         }
-        _ => unreachable!("shipped robots collide as boxes and capsules"),
+        _ => unreachable!("shipped robots are boxes, cylinders and capsules"),
     }
 }
 

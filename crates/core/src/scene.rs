@@ -4,15 +4,16 @@ use std::path::Path;
 
 use bevy::math::Vec3;
 use indexmap::IndexMap;
-use parry3d::bounding_volume::BoundingVolume;
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use serde::Deserialize;
 
 use crate::{
     Error, Pose, Result,
+    balls::Balls,
     camera::Camera,
     frame::{Frame, Symmetry, pose},
     robot::Robot,
-    shape::{ShapeEntry, Visual},
+    shape::{Hollow, ShapeEntry, Visual},
     solid::Solid,
     source::Source,
     toml_file::{self, within},
@@ -45,6 +46,8 @@ pub struct Body {
     /// No point of the body is further than this from its origin.
     pub radius_m: f32,
     pub visuals: Vec<Visual>,
+    /// For a loose ball, the cup that it starts in.
+    pub starts_in: Option<usize>,
     frames: IndexMap<String, FrameEntry>,
 }
 
@@ -84,6 +87,7 @@ struct BodyEntry {
     slide: Option<Slide>,
     colour: Option<[f32; 3]>,
     shapes: Vec<ShapeEntry>,
+    balls: Option<Balls>,
     #[serde(default)]
     frames: IndexMap<String, FrameEntry>,
 }
@@ -111,13 +115,21 @@ impl Scene {
         let robot = check_position("at", &file.robot.at)
             .and_then(|()| Robot::shipped(&file.robot.model, pose(file.robot.at, [0.0; 3])))
             .map_err(|problem| at("robot", problem))?;
-        let bodies = file.bodies.into_iter().map(|(name, entry)| {
-            Body::new(&name, entry, &source.folder).map_err(|problem| at(&format!("bodies.{name}"), problem))
-        });
+        let mut bodies = Vec::new();
+        for (name, mut entry) in file.bodies {
+            let wrong = |problem| at(&format!("bodies.{name}"), problem);
+            let (balls, hollow) = (entry.balls.take(), entry.shapes.iter().find_map(ShapeEntry::hollow));
+            let (index, body) = (bodies.len(), Body::new(&name, entry, &source.folder).map_err(wrong)?);
+            let balls = balls.map(|balls| body.balls(index, &balls, hollow)).transpose();
+            let balls = balls.map_err(|problem| wrong(format!("balls: {problem}")))?;
+            bodies.extend([body].into_iter().chain(balls.into_iter().flatten()));
+            within("their number, with balls", bodies.len(), 1, MAX_BODIES)
+                .map_err(|problem| at("bodies", problem))?;
+        }
         for (name, camera) in &file.cameras {
             camera.check().map_err(|problem| at(&format!("cameras.{name}"), problem))?;
         }
-        Ok(Self { robot, bodies: bodies.collect::<Result<_>>()?, cameras: file.cameras, source })
+        Ok(Self { robot, bodies, cameras: file.cameras, source })
     }
 
     /// Tells a scene file from a task file.
@@ -179,8 +191,8 @@ impl Scene {
     pub fn extents(&self) -> Vec<(String, [[f32; 3]; 2])> {
         let extent = |body: &Body| {
             let pose = if body.mass_kg.is_some() { Pose::IDENTITY } else { body.pose };
-            let whole = body.solids.iter().map(|solid| solid.bounds(pose)).reduce(|a, b| a.merged(&b));
-            whole.map_or_else(Default::default, |whole| [whole.mins.into(), whole.maxs.into()])
+            let whole = body.bounds(pose);
+            [whole.mins.into(), whole.maxs.into()]
         };
         self.bodies.iter().map(|body| (body.name.clone(), extent(body))).collect()
     }
@@ -195,6 +207,32 @@ impl Scene {
 }
 
 impl Body {
+    pub fn bounds(&self, pose: Pose) -> Aabb {
+        self.solids
+            .iter()
+            .map(|solid| solid.bounds(pose))
+            .reduce(|a, b| a.merged(&b))
+            .expect("a body has a shape")
+    }
+
+    /// The balls that start in this body, which is at `index` in its scene.
+    fn balls(&self, index: usize, balls: &Balls, hollow: Option<Hollow>) -> Result<Vec<Self>, String> {
+        let centres = balls.packed(hollow.ok_or("they need a cup among the body's shapes")?)?;
+        let ball = |(number, (centre, radius_m)): (usize, (Vec3, f32))| Self {
+            name: format!("{}_ball_{number}", self.name),
+            pose: self.pose * Pose::from_translation(centre),
+            mass_kg: Some(balls.mass_kg),
+            friction: balls.friction,
+            slide: None,
+            solids: vec![Solid::ball(radius_m)],
+            radius_m,
+            visuals: vec![Visual { solids: vec![Solid::ball(radius_m)], colour: balls.colour, label: None }],
+            starts_in: Some(index),
+            frames: IndexMap::new(),
+        };
+        Ok((1..).zip(centres).map(ball).collect())
+    }
+
     fn new(name: &str, entry: BodyEntry, folder: &Path) -> Result<Self, String> {
         if name == crate::recipe::TOOL || name.contains('.') {
             return Err("choose a name that has no dot and is not \"tool\"".into());
@@ -246,6 +284,7 @@ impl Body {
                 .fold(0.0, f32::max),
             solids,
             visuals,
+            starts_in: None,
             frames: entry.frames,
         })
     }

@@ -131,7 +131,25 @@ struct Gear {
 
 type Solids = Result<Vec<Solid>, String>;
 
+/// The inside of a `cup`.
+#[derive(Clone, Copy)]
+pub(crate) struct Hollow {
+    /// The middle of its floor, in its body's frame.
+    pub floor: Pose,
+    pub radius_m: f32,
+    pub depth_m: f32,
+}
+
 impl ShapeEntry {
+    pub(crate) fn hollow(&self) -> Option<Hollow> {
+        self.cup.as_ref().map(|cup| Hollow {
+            floor: pose(self.at, self.rpy_deg)
+                * Pose::translation(0.0, 0.0, cup.floor_m() - cup.height / 2.0),
+            radius_m: cup.inner_diameter / 2.0,
+            depth_m: cup.height - cup.floor_m(),
+        })
+    }
+
     pub(crate) fn solids(&self, folder: &Path) -> Solids {
         let given = [
             self.cuboid.map(|size| Ok(vec![Solid::cuboid(Pose::IDENTITY, sized(size)?)])),
@@ -226,10 +244,14 @@ impl Ring {
 }
 
 impl Cup {
+    fn floor_m(&self) -> f32 {
+        ((self.outer_diameter - self.inner_diameter) / 2.0).min(self.height / 2.0)
+    }
+
     fn solids(&self) -> Solids {
         let Self { inner_diameter, outer_diameter, height, sides } = *self;
         let mut solids = Ring { inner_diameter, outer_diameter, height, sides, chamfer: 0.0 }.solids()?;
-        let floor = ((outer_diameter - inner_diameter) / 2.0).min(height / 2.0);
+        let floor = self.floor_m();
         solids.push(Solid::cylinder(
             Pose::translation(0.0, 0.0, (floor - height) / 2.0),
             outer_diameter / 2.0,

@@ -26,6 +26,10 @@ impl Solid {
         Self { pose, shape: SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0) }
     }
 
+    pub fn ball(radius: f32) -> Self {
+        Self { pose: Pose::IDENTITY, shape: SharedShape::ball(radius) }
+    }
+
     /// Stands along z, whereas Parry's cylinder lies along y.
     pub fn cylinder(pose: Pose, radius: f32, height: f32) -> Self {
         let upright = Pose::from_rotation(Quat::from_rotation_x(FRAC_PI_2));

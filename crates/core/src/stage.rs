@@ -103,7 +103,7 @@ pub struct Job {
     pub release: Release,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(crate) struct Stages(IndexMap<String, Stage>);
 
 impl Stages {

@@ -1,12 +1,16 @@
 //! How an episode begins: the task's start ranges, and one draw from them.
 
-use bevy::{ecs::prelude::*, math::Quat};
+use bevy::{
+    ecs::prelude::*,
+    math::{Quat, Vec3},
+};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::Deserialize;
 
 use crate::{
     Pose,
+    pouring::{Errand, Object},
     scene::check_position,
     seed::{Rng, Seed},
     solid::within_gap,
@@ -18,6 +22,7 @@ use crate::{
 const JOINT_NOISE_RAD: f32 = 0.02;
 const START_GAP_M: f32 = 0.005;
 const TRIES_WHEN_CHECKING: usize = 200;
+const TRIES_FOR_GIVEN_OBJECTS: usize = 20_000;
 
 /// World positions, and a turn about the vertical from the scene's pose.
 #[derive(Debug, Deserialize)]
@@ -47,23 +52,45 @@ pub struct Start {
 }
 
 impl Start {
+    /// Where a body is that takes no part in an episode. It has no physics, and is not drawn.
+    pub const ABSENT: Pose = Pose { translation: Vec3::new(0.0, 0.0, -100.0), ..Pose::IDENTITY };
+
     pub fn draw(task: &Task, seed: Seed) -> Self {
-        Self::search(task, seed, usize::MAX).expect("the search is unbounded")
+        Self::search(task, seed, &Errand::of(seed).objects, usize::MAX).expect("the search is unbounded")
+    }
+
+    /// A pouring task's start with these objects on its table. `None` if they do not fit.
+    pub fn with_objects(task: &Task, seed: Seed, objects: &[Object]) -> Option<Self> {
+        Self::search(task, seed, objects, TRIES_FOR_GIVEN_OBJECTS)
     }
 
     /// Fails where the ranges leave so little room that a search might not end.
     pub(crate) fn check_room(task: &Task) -> Result<(), String> {
-        let crowded = || "start: the parts nearly always overlap; widen or separate their ranges".into();
-        Self::search(task, Seed::default(), TRIES_WHEN_CHECKING).map(drop).ok_or_else(crowded)
+        let crowded = "start: the parts nearly always overlap; widen or separate their ranges";
+        Self::search(task, Seed::default(), &[], TRIES_WHEN_CHECKING).ok_or(crowded)?;
+        let fits = task.pour.is_none()
+            || Self::with_objects(task, Seed::default(), &Errand::most_crowded()).is_some();
+        fits.then_some(())
+            .ok_or("pour: six objects hardly fit; widen radius_m or bearing_deg, or narrow lane_m".into())
     }
 
     /// Draws again for as long as two parts that have start ranges overlap.
-    fn search(task: &Task, seed: Seed, tries: usize) -> Option<Self> {
+    fn search(task: &Task, seed: Seed, objects: &[Object], tries: usize) -> Option<Self> {
         let mut rng = seed.rng("start");
         let robot = &task.scene.robot;
         let mut noise = || JOINT_NOISE_RAD * rng.sample::<f32, _>(StandardNormal);
-        let joints_rad = robot.home_rad.iter().map(|home| home + noise()).collect();
-        let bodies = (0..tries).map(|_| place(task, &mut rng)).find(|poses| !overlap(task, poses))?;
+        let mut joints_rad: Vec<_> = robot.home_rad.iter().map(|home| home + noise()).collect();
+        let mut bodies = (0..tries).map(|_| place(task, &mut rng)).find(|poses| !overlap(task, poses))?;
+        if let Some(table) = &task.pour {
+            joints_rad[0] += table.draw_bearing_rad(&mut rng);
+            (0..tries).find(|_| table.set(&task.scene, objects, &mut bodies, &mut rng).is_some())?;
+        }
+        for (ball, body) in task.scene.bodies.iter().enumerate() {
+            if let Some(cup) = body.starts_in {
+                let in_cup = task.scene.bodies[cup].pose.inverse() * body.pose;
+                bodies[ball] = if bodies[cup] == Self::ABSENT { Self::ABSENT } else { bodies[cup] * in_cup };
+            }
+        }
         Some(Self { seed, joints_rad, finger_m: robot.finger_drive.home_m, bodies })
     }
 }

@@ -10,6 +10,7 @@ use crate::{
     Error, Result,
     action::ActionSpace,
     frame::Frame,
+    pouring::Table,
     recipe::{Recipe, TOOL},
     scene::Scene,
     source::{Kind, Source},
@@ -40,6 +41,8 @@ pub struct Task {
     /// Terms for stages and flags that are no part of success.
     conditions: IndexMap<String, Term>,
     pub jobs: Vec<Job>,
+    /// Makes it a task of picking and pouring on command, which has no jobs.
+    pub pour: Option<Table>,
     pub recipe: Recipe,
     /// The side of each sensor camera's square image.
     pub image_px: usize,
@@ -77,6 +80,7 @@ struct TaskFile {
     horizon: usize,
     #[serde(default)]
     action: ActionSpace,
+    #[serde(default)]
     observe: Vec<Frame>,
     image_px: Option<usize>,
     #[serde(default)]
@@ -84,12 +88,14 @@ struct TaskFile {
     robosuite_name: Option<String>,
     #[serde(default)]
     start: IndexMap<String, StartRange>,
+    #[serde(default)]
     success: IndexMap<String, Term>,
     #[serde(default)]
     conditions: IndexMap<String, Term>,
     #[serde(default)]
     flags: Vec<Vec<String>>,
-    expert: Stages,
+    expert: Option<Stages>,
+    pour: Option<Table>,
     #[serde(default)]
     recipe: Recipe,
 }
@@ -156,8 +162,21 @@ impl TaskFile {
         let image_px = self.image_px.unwrap_or(84);
         within("image_px", image_px, 8, 2048)?;
         within("horizon", self.horizon, 1, MAX_HORIZON)?;
-        within("the number of success terms", self.success.len(), 1, 100)?;
-        within("the number of observed frames", self.observe.len(), 1, 100)?;
+        let is_commanded = self.pour.is_some();
+        if is_commanded != (self.action == ActionSpace::Joints) {
+            return Err("action = \"joints\" and a [pour] table go together; give both or neither".into());
+        }
+        if is_commanded && (self.expert.is_some() || !self.observe.is_empty()) {
+            return Err(
+                "a task with a [pour] table has its own expert and observes no frames; remove those".into()
+            );
+        }
+        self.pour
+            .iter_mut()
+            .try_for_each(|table| table.resolve(&scene))
+            .map_err(|problem| format!("pour: {problem}"))?;
+        within("the number of success terms", self.success.len(), usize::from(!is_commanded), 100)?;
+        within("the number of frames in observe", self.observe.len(), usize::from(!is_commanded), 100)?;
         for frame in &mut self.observe {
             scene.resolve(frame).map_err(|problem| format!("observe: {problem}"))?;
         }
@@ -193,7 +212,12 @@ impl TaskFile {
             action_space: self.action,
             observed: self.observe,
             start_ranges: start_ranges.collect::<Result<_, _>>()?,
-            jobs: self.expert.into_jobs(&scene, &terms)?,
+            jobs: if is_commanded {
+                Vec::new()
+            } else {
+                self.expert.unwrap_or_default().into_jobs(&scene, &terms)?
+            },
+            pour: self.pour,
             success: self.success,
             conditions: self.conditions,
             flags: self.flags,

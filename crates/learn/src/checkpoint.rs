@@ -1,17 +1,40 @@
 //! A policy as a safetensors file, with its description in the metadata.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
-use burn::store::{ModuleSnapshot, SafetensorsStore};
+use burn::{
+    module::Module,
+    store::{ModuleSnapshot, SafetensorsStore},
+};
 use safetensors::SafeTensors;
-use tutelage_core::{Error, Result, files, seal, seed::Seed};
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Error, Result, files, observation::Layout, seal, seed::Seed, task::Task};
 
-use crate::{Description, Policy};
+use crate::{
+    Description, Policy,
+    pour::{self, PourPolicy},
+};
 
 const FORMAT: u32 = 1;
 const MAX_MEGABYTES: u64 = 2048;
 
-impl Policy {
+/// A learned policy of either kind.
+#[derive(Clone)]
+pub enum Checkpoint {
+    State(Arc<Policy>),
+    Language(Arc<PourPolicy>),
+}
+
+/// What every kind's description holds.
+#[derive(Deserialize)]
+pub struct About {
+    pub task: String,
+    pub model: String,
+    pub layout: Layout,
+    pub updates: usize,
+}
+
+impl Checkpoint {
     pub fn read(path: &Path) -> Result<Self> {
         Self::decode(&files::read(path, MAX_MEGABYTES)?).map_err(|problem| {
             Error::input(path.display(), format_args!("not a usable checkpoint: {problem}"))
@@ -19,27 +42,70 @@ impl Policy {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        let header = seal::header(FORMAT, &self.description);
-        let mut store =
-            SafetensorsStore::from_bytes(None).clear_metadata().metadata(seal::HEADER_KEY, header);
-        let mut bytes = self
-            .network
-            .save_into(&mut store)
-            .and_then(|()| store.get_bytes())
-            .expect("writing to memory succeeds");
-        seal::seal(&mut bytes);
-        bytes
+        match self {
+            Self::State(policy) => encode(&policy.description, &policy.network),
+            Self::Language(policy) => encode(&policy.description, &policy.parts),
+        }
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
         seal::verify(bytes)?;
         let (_, index) = SafeTensors::read_metadata(bytes).map_err(|_| "it is not a safetensors file")?;
         let json = index.metadata().as_ref().and_then(|metadata| metadata.get(seal::HEADER_KEY));
-        let description: Description = seal::parse_header(json.ok_or("it has no header")?, FORMAT)?;
-        let mut network = description.network(Seed::default());
-        network
-            .load_from(&mut SafetensorsStore::from_bytes(Some(bytes.to_vec())))
-            .map_err(|error| error.to_string())?;
-        Ok(Self { description, network })
+        let json = json.ok_or("it has no header")?;
+        Ok(if seal::parse_header::<About>(json, FORMAT)?.model == pour::MODEL {
+            let description: pour::Description = seal::parse_header(json, FORMAT)?;
+            let parts = filled(description.parts(Seed::default()), bytes)?;
+            Self::Language(Arc::new(PourPolicy { description, parts }))
+        } else {
+            let description: Description = seal::parse_header(json, FORMAT)?;
+            let network = filled(description.network(Seed::default()), bytes)?;
+            Self::State(Arc::new(Policy { description, network }))
+        })
     }
+
+    pub fn about(&self) -> About {
+        let (task, model, layout, updates) = match self {
+            Self::State(policy) => {
+                let Description { task, model, layout, updates, .. } = &policy.description;
+                (task, model, layout, updates)
+            }
+            Self::Language(policy) => {
+                let pour::Description { task, model, layout, updates, .. } = &policy.description;
+                (task, model, layout, updates)
+            }
+        };
+        About { task: task.clone(), model: model.clone(), layout: layout.clone(), updates: *updates }
+    }
+
+    pub fn parameters(&self) -> usize {
+        match self {
+            Self::State(policy) => policy.network.num_params(),
+            Self::Language(policy) => policy.parts.num_params(),
+        }
+    }
+
+    /// Whether this policy can drive `task`, and if not, why.
+    pub fn check_fits(&self, task: &Task, controller: &str) -> Result<(), String> {
+        match self {
+            Self::State(policy) => policy.check_fits(task, controller),
+            Self::Language(policy) => policy.check_fits(task, controller),
+        }
+    }
+}
+
+fn encode(description: &impl Serialize, network: &impl Module) -> Vec<u8> {
+    let header = seal::header(FORMAT, description);
+    let mut store = SafetensorsStore::from_bytes(None).clear_metadata().metadata(seal::HEADER_KEY, header);
+    let mut bytes =
+        network.save_into(&mut store).and_then(|()| store.get_bytes()).expect("writing to memory succeeds");
+    seal::seal(&mut bytes);
+    bytes
+}
+
+fn filled<Network: Module>(mut network: Network, bytes: &[u8]) -> Result<Network, String> {
+    network
+        .load_from(&mut SafetensorsStore::from_bytes(Some(bytes.to_vec())))
+        .map_err(|error| error.to_string())?;
+    Ok(network)
 }

@@ -40,9 +40,7 @@ impl<'a> Dataset<'a> {
             .iter()
             .map(|episode| classify(&episode.control, recipe.pre_intervention_steps))
             .collect();
-        let mut counts = [0; 4];
-        classes.iter().flatten().for_each(|&class| counts[class as usize] += 1);
-        let class_weights = method.weights(counts, recipe);
+        let class_weights = method.weights_of(&classes, recipe);
 
         let space = policy.layout.action;
         let (mut actions, mut inputs, mut weights) = (Vec::new(), Inputs::default(), Vec::new());

@@ -1,4 +1,4 @@
-//! Policies and how they are trained: Sirius's weighted behavioural cloning, in Burn.
+//! Policies and how they are trained: Sirius's weighted behavioural cloning, and pouring on command, in Burn.
 
 mod acting;
 mod checkpoint;
@@ -6,11 +6,13 @@ mod dataset;
 mod features;
 mod network;
 mod policy;
+pub mod pour;
 pub mod tensorboard;
 mod training;
 mod weighting;
 
 pub use acting::Acting;
+pub use checkpoint::{About, Checkpoint};
 pub use policy::{Description, Policy};
 pub use training::{LossPoint, Trainer};
 pub use weighting::Method;

@@ -13,6 +13,26 @@ use crate::features::{Inputs, Sizes};
 /// A gain of zero before the ramp is half the root of this after it.
 const RAMP_SOFTNESS: f32 = 0.04;
 
+/// Weights come from `rng`, because Burn's own generator is shared by the whole process.
+pub fn linear(inputs: usize, outputs: usize, gain: f32, rng: &mut Rng) -> Linear {
+    let (device, bound) = (Device::flex(), gain * (3.0 / inputs as f32).sqrt());
+    let weights: Vec<f32> = (0..inputs * outputs).map(|_| rng.random_range(-bound..bound)).collect();
+    Linear {
+        weight: Param::from_data(TensorData::new(weights, [inputs, outputs]), &device),
+        bias: Some(Param::from_tensor(Tensor::zeros([outputs], &device))),
+    }
+}
+
+/// A matrix with rows of this length.
+pub fn rows(values: Vec<f32>, length: usize, device: &Device) -> Tensor<2> {
+    let count = values.len() / length;
+    Tensor::from_data(TensorData::new(values, [count, length]), device)
+}
+
+pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.into_data().try_into_vec().expect("networks give f32")
+}
+
 #[derive(Debug, Module)]
 pub struct Mlp {
     hidden: Vec<Linear>,
@@ -22,21 +42,11 @@ pub struct Mlp {
 }
 
 impl Mlp {
-    /// Weights come from `rng`, because Burn's own generator is shared by the whole process.
     pub fn new(sizes: Sizes, width: usize, layers: usize, chunk: usize, rng: &mut Rng) -> Self {
-        let device = Device::flex();
-        let mut linear = |inputs: usize, outputs: usize, gain: f32| {
-            let bound = gain * (3.0 / inputs as f32).sqrt();
-            let weights: Vec<f32> = (0..inputs * outputs).map(|_| rng.random_range(-bound..bound)).collect();
-            Linear {
-                weight: Param::from_data(TensorData::new(weights, [inputs, outputs]), &device),
-                bias: Some(Param::from_tensor(Tensor::zeros([outputs], &device))),
-            }
-        };
         let hidden = (0..layers)
-            .map(|layer| linear(if layer == 0 { sizes.measures } else { width }, width, 1.0))
+            .map(|layer| linear(if layer == 0 { sizes.measures } else { width }, width, 1.0, rng))
             .collect();
-        Self { hidden, head: linear(width, chunk * sizes.directions, 0.1), sizes }
+        Self { hidden, head: linear(width, chunk * sizes.directions, 0.1, rng), sizes }
     }
 
     /// The actions for each observation, as `[sample, step of the chunk, value]`.
@@ -44,7 +54,7 @@ impl Mlp {
         let Sizes { measures, directions, free } = self.sizes;
         let samples = inputs.measures.len() / measures;
         let action_size = inputs.directions.len() / samples / directions;
-        let measures = Tensor::<2>::from_data(TensorData::new(inputs.measures, [samples, measures]), device);
+        let measures = rows(inputs.measures, measures, device);
         let gains =
             self.head.forward(self.hidden.iter().fold(measures, |values, layer| relu(layer.forward(values))));
         let chunk = gains.dims()[1] / directions;

@@ -1,12 +1,12 @@
 //! A learned policy: a network, and the description of what it takes and gives.
 
-use burn::{module::Module, tensor::Device};
+use burn::tensor::Device;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{action::Action, observation::Layout, seed::Seed, task::Task};
 
 use crate::{
     features::{Features, Inputs},
-    network::Mlp,
+    network::{Mlp, values},
 };
 
 #[derive(Clone, Debug)]
@@ -62,26 +62,9 @@ impl Policy {
         Self { network: description.network(seed), description }
     }
 
-    pub fn parameters(&self) -> usize {
-        self.network.num_params()
-    }
-
-    /// Whether this policy can drive `task`, and if not, why.
-    pub fn check_fits(&self, task: &Task, controller: &str) -> Result<(), String> {
-        let (own, layout) = (&self.description, Layout::of(task));
-        if own.layout != layout {
-            return Err(format!(
-                "made for {}, with {}, but {} has {layout}; use it on {0} or train a policy for {2}",
-                own.task, own.layout, task.name
-            ));
-        }
-        if own.controller != controller {
-            return Err(format!(
-                "made for controller {}, but this Tutelage has {controller}; train it again",
-                own.controller
-            ));
-        }
-        Ok(())
+    pub(crate) fn check_fits(&self, task: &Task, controller: &str) -> Result<(), String> {
+        let own = &self.description;
+        check_made_for(&own.task, &own.layout, &own.controller, task, controller)
     }
 
     /// The actions to carry out from this observation on.
@@ -90,11 +73,31 @@ impl Policy {
         let mut inputs = Inputs::default();
         features.append(observation, layout.action, &mut inputs);
         let outputs = self.network.forward(inputs, &Device::flex());
-        let outputs: Vec<f32> = outputs.into_data().try_into_vec().expect("the network gives f32");
-        outputs
+        values(outputs)
             .chunks(layout.action.size())
             .take(*execute)
             .map(|values| layout.action.action(|i| values[i]))
             .collect()
     }
+}
+
+pub(crate) fn check_made_for(
+    own_task: &str,
+    own_layout: &Layout,
+    own_controller: &str,
+    task: &Task,
+    controller: &str,
+) -> Result<(), String> {
+    let (name, layout) = (&task.name, Layout::of(task));
+    if *own_layout != layout {
+        return Err(format!(
+            "made for {own_task}, with {own_layout}, but {name} has {layout}; use it on {own_task} or train a policy for {name}"
+        ));
+    }
+    if own_controller != controller {
+        return Err(format!(
+            "made for controller {own_controller}, but this Tutelage has {controller}; train it again"
+        ));
+    }
+    Ok(())
 }

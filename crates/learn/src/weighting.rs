@@ -27,11 +27,18 @@ impl FromStr for Method {
 }
 
 impl Method {
+    /// The weight of one step of each [`Class`], given the class of every step of every episode.
+    pub fn weights_of(self, classes: &[Vec<Class>], recipe: &Recipe) -> [f64; 4] {
+        let mut counts = [0; 4];
+        classes.iter().flatten().for_each(|&class| counts[class as usize] += 1);
+        self.weights(counts, recipe)
+    }
+
     /// The weight of one step of each [`Class`], given how many steps each has.
     ///
     /// A weight is the class's target share over its actual share. Where the targets exceed the
     /// whole, as when demonstrations dominate, robot steps get none rather than a negative share.
-    pub fn weights(self, counts: [usize; 4], recipe: &Recipe) -> [f64; 4] {
+    fn weights(self, counts: [usize; 4], recipe: &Recipe) -> [f64; 4] {
         let total = counts.iter().sum::<usize>().max(1) as f64;
         let actual = counts.map(|count| count as f64 / total);
         // A few steps of a rare class would otherwise be learned by heart.

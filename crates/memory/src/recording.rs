@@ -21,6 +21,7 @@ use tutelage_core::{
     episode::{Control, Episode, Outcome},
     files,
     observation::Layout,
+    pouring::Given,
     seal,
     seed::Seed,
     task::{Definition, Task},
@@ -51,6 +52,8 @@ pub struct Header {
 struct StoredHeader {
     seed: Seed,
     outcome: Option<Outcome>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    commands: Vec<Given>,
     #[serde(flatten)]
     header: Header,
 }
@@ -131,7 +134,12 @@ impl Recording {
             RecordBatch::try_from_iter(observed.chain([(ACTIONS.into(), actions), (MODES.into(), modes)]))
                 .expect("columns are equally long");
 
-        let stored = StoredHeader { seed: episode.seed, outcome: episode.outcome, header: header.clone() };
+        let stored = StoredHeader {
+            seed: episode.seed,
+            outcome: episode.outcome,
+            commands: episode.commands.clone(),
+            header: header.clone(),
+        };
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)
@@ -155,10 +163,10 @@ impl Recording {
         let mut metadata = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let json =
             metadata.find(|entry| entry.key == seal::HEADER_KEY).and_then(|entry| entry.value.as_deref());
-        let StoredHeader { seed, outcome, header } =
+        let StoredHeader { seed, outcome, commands, header } =
             seal::parse_header(json.ok_or("it has no header")?, FORMAT)?;
 
-        let mut episode = Episode { seed, outcome, ..Episode::default() };
+        let mut episode = Episode { seed, outcome, commands, ..Episode::default() };
         for batch in reader.build().map_err(|error| error.to_string())? {
             let batch = batch.map_err(|error| error.to_string())?;
             let keys = header
@@ -210,6 +218,7 @@ mod tests {
             observations: take(steps * header.layout.size()),
             actions: take(steps * header.layout.action.size()),
             control: (0..steps).map(|step| Control::from_mode((step % 3) as i8 - 1).unwrap()).collect(),
+            commands: Vec::new(),
             outcome: Some(Outcome::Timeout),
         };
         Recording { header, episode }

@@ -71,7 +71,7 @@ impl Hands {
         }
         if self.paused_steps > 0 {
             self.paused_steps -= 1;
-            return task.action_space.towards(Vec3::ZERO, Vec3::ZERO, intent.gripper);
+            return task.action_towards(state, Vec3::ZERO, Vec3::ZERO, intent.gripper);
         }
 
         let shift = (intent.shift_m * self.gain).clamp_length_max(self.speed * TRANSLATION_SCALE_M);
@@ -81,7 +81,8 @@ impl Hands {
         let care =
             if progress.approach.across_m < 0.02 { (intent.tolerance_m / 0.015).min(1.0) } else { 1.0 };
         let floor_m = TREMOR_OF_TOLERANCE * intent.tolerance_m;
-        task.action_space.towards(
+        task.action_towards(
+            state,
             shift + self.tremor[0] * (TREMOR_OF_MOTION * care * shift.length() + floor_m),
             turn + self.tremor[1] * (TREMOR_OF_MOTION * 0.5 * turn.length() + floor_m * 4.0),
             intent.gripper,

@@ -3,6 +3,7 @@
 mod expert;
 mod hands;
 pub mod person;
+mod pourer;
 mod progress;
 mod reach;
 mod recovery;
@@ -13,6 +14,7 @@ mod supervisor;
 mod wrist;
 
 pub use hands::{DemonstratorPlugin, Hands};
+pub use pourer::Pourer;
 pub use progress::Progress;
 pub use reach::unreachable_grasps;
 pub use supervisor::SupervisorPlugin;

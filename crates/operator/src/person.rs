@@ -100,7 +100,8 @@ fn propose(
         let closing = closing != std::mem::take(&mut person.switches_gripper);
         person.closing = Some(closing);
         let Motion { shift, turn } = person.motion;
-        operator.0 = Some(task.action_space.towards(
+        operator.0 = Some(task.action_towards(
+            &state,
             shift * TRANSLATION_SCALE_M,
             turn * ROTATION_SCALE_RAD,
             command(closing),

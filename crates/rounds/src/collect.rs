@@ -92,6 +92,11 @@ pub fn read_for(task: &Task, folder: &Path) -> Result<Vec<Recording>> {
 impl Collector<'_> {
     /// Adds `episodes` new episodes, numbered from `first` on but for the numbers already stored.
     pub fn add(&self, driver: &Driver, first: u64, episodes: usize) -> Result<Totals> {
+        if self.task.pour.is_some() && !matches!(driver, Driver::Expert) {
+            let problem =
+                "has no scripted operator; leave out --policy, or take over yourself in `tutelage window`";
+            return Err(Error::input(&self.task.source.name, problem));
+        }
         let stored = read_for(self.task, self.store.folder())?;
         let taken: BTreeSet<u64> =
             stored.into_iter().map(|recording| recording.episode.seed.number).collect();

@@ -16,9 +16,11 @@ use tutelage_core::{
     task::{ActiveTask, Task},
     unknown,
 };
-use tutelage_learn::{Acting, Policy};
+use tutelage_learn::{Acting, Checkpoint};
 use tutelage_operator::{DemonstratorPlugin, Hands, Progress, SupervisorPlugin};
 use tutelage_sim::{CONTROLLER, SimPlugin};
+
+use crate::pour;
 
 static PRETRAINED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../assets/policies");
 
@@ -26,7 +28,7 @@ static PRETRAINED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../assets/policies
 pub enum Driver {
     Expert,
     Random,
-    Learned(Arc<Policy>),
+    Learned(Checkpoint),
 }
 
 /// Whether the scripted operator watches a policy, ready to take over.
@@ -49,7 +51,7 @@ pub fn pretrained(task_name: &str) -> Option<&'static [u8]> {
 }
 
 /// `pretrained`, or a checkpoint's path.
-pub fn open_policy(name: &str, task: &Task) -> Result<Policy> {
+pub fn open_policy(name: &str, task: &Task) -> Result<Checkpoint> {
     let policy = if name.eq_ignore_ascii_case("pretrained") {
         let missing = || {
             Error::Input(format!(
@@ -57,12 +59,12 @@ pub fn open_policy(name: &str, task: &Task) -> Result<Policy> {
                 task.name
             ))
         };
-        Policy::decode(pretrained(&task.name).ok_or_else(missing)?)
+        Checkpoint::decode(pretrained(&task.name).ok_or_else(missing)?)
             .map_err(|problem| Error::input(name, problem))?
     } else if Path::new(name).is_dir() {
         return Err(Error::input(name, "is a folder; name a checkpoint, such as a run's policy.safetensors"));
     } else {
-        Policy::read(Path::new(name))?
+        Checkpoint::read(Path::new(name))?
     };
     policy.check_fits(task, CONTROLLER).map_err(|problem| Error::input(name, problem))?;
     Ok(policy)
@@ -74,7 +76,7 @@ impl Driver {
             "expert" => Ok(Self::Expert),
             "random" => Ok(Self::Random),
             word if word == "pretrained" || word.contains(['.', '/']) || Path::new(name).exists() => {
-                Ok(Self::Learned(Arc::new(open_policy(name, task)?)))
+                Self::ready(open_policy(name, task)?, task)
             }
             _ => Err(Error::Input(unknown(
                 "policy",
@@ -84,9 +86,23 @@ impl Driver {
         }
     }
 
+    /// A policy that takes commands also needs the text encoder, and a scene that can be drawn.
+    pub fn ready(policy: Checkpoint, task: &Task) -> Result<Self> {
+        if matches!(policy, Checkpoint::Language(_)) {
+            tutelage_camera::Model::new(&task.scene)?;
+            pour::encoder()?;
+        }
+        Ok(Self::Learned(policy))
+    }
+
     pub fn app(&self, task: &Arc<Task>, help: Help) -> App {
         let mut app = simulator(task);
-        if matches!(self, Self::Expert) {
+        if task.pour.is_some() {
+            app.add_plugins(plugin).insert_resource(self.clone());
+            if matches!(self, Self::Expert) {
+                app.add_plugins(pour::as_demonstrations);
+            }
+        } else if matches!(self, Self::Expert) {
             app.add_plugins(DemonstratorPlugin);
         } else {
             app.add_plugins(plugin).insert_resource(self.clone());
@@ -111,15 +127,18 @@ enum AtWork {
 pub fn plugin(app: &mut App) {
     app.insert_resource(AtWork::Nobody)
         .add_systems(Reset, begin)
-        .add_systems(ControlStep, propose.in_set(ControlSystems::Propose));
+        .add_systems(ControlStep, (propose, pour::systems()).chain().in_set(ControlSystems::Propose))
+        .add_plugins(pour::plugin);
 }
 
-fn begin(driver: Option<Res<Driver>>, start: Res<Start>, mut at_work: ResMut<AtWork>) {
+fn begin(task: Res<ActiveTask>, driver: Option<Res<Driver>>, start: Res<Start>, mut at_work: ResMut<AtWork>) {
     *at_work = match driver.as_deref() {
-        None => AtWork::Nobody,
+        // Commands have a plugin of their own.
+        None | Some(Driver::Learned(Checkpoint::Language(_))) => AtWork::Nobody,
+        Some(Driver::Expert) if task.pour.is_some() => AtWork::Nobody,
         Some(Driver::Expert) => AtWork::Expert(Box::new(Hands::new(start.seed))),
         Some(Driver::Random) => AtWork::Random(start.seed.rng("actions")),
-        Some(Driver::Learned(policy)) => AtWork::Learned(Acting::new(policy.clone())),
+        Some(Driver::Learned(Checkpoint::State(policy))) => AtWork::Learned(Acting::new(policy.clone())),
     };
 }
 

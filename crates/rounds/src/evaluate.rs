@@ -26,6 +26,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{
     driver::{Driver, Help},
+    pour::{self, EpisodeMeasures, Hardships, Measures},
     progress,
     statistics::wilson,
     workers,
@@ -42,6 +43,8 @@ pub struct Evaluator<'a> {
     pub jobs: usize,
     /// Drawn at every step, if given.
     pub cameras: Option<CameraPlugin>,
+    /// For a task that is done on command.
+    pub hardships: Hardships,
 }
 
 #[derive(Serialize)]
@@ -59,6 +62,8 @@ pub struct Evaluation {
     pub unmet_terms: BTreeMap<String, usize>,
     /// How many failed episodes got as far as each stage.
     pub failed_stages: BTreeMap<String, usize>,
+    #[serde(flatten)]
+    pub pouring: Option<Measures>,
     pub digest: String,
     pub results: Vec<EpisodeResult>,
 }
@@ -75,6 +80,8 @@ pub struct EpisodeResult {
     pub unmet_terms: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recording: Option<PathBuf>,
+    #[serde(flatten)]
+    pub pouring: Option<EpisodeMeasures>,
     #[serde(skip)]
     pub intervention_steps: usize,
     #[serde(skip)]
@@ -89,6 +96,10 @@ impl Evaluator<'_> {
             let mut app = driver.app(self.task, help);
             if let Some(cameras) = &self.cameras {
                 app.add_plugins(cameras.clone());
+            }
+            app.insert_resource(self.hardships);
+            if self.hardships.push {
+                app.add_plugins(pour::push_plugin);
             }
             move |seed| play(&mut app, self.task, seed)
         };
@@ -118,11 +129,15 @@ fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
     let mut stage = 0;
     let outcome = loop {
         app.step();
-        stage = Progress::of(task, app.state()).stage().max(stage);
+        if task.pour.is_none() {
+            stage = Progress::of(task, app.state()).stage().max(stage);
+        }
         if let Some(outcome) = app.episode().outcome {
             break outcome;
         }
     };
+    let pouring = task.pour.as_ref().map(|_| EpisodeMeasures::of(app, task));
+    let stage_name = task.jobs.iter().flat_map(|job| &job.stage_names).nth(stage).map(String::as_str);
     let episode = app.finish_episode();
     let result = EpisodeResult {
         seed: seed.number,
@@ -130,15 +145,13 @@ fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
         outcome,
         steps: episode.steps(),
         hash: format!("{:016x}", episode.trajectory_hash()),
-        stage: task
-            .jobs
-            .iter()
-            .flat_map(|job| &job.stage_names)
-            .nth(stage)
+        stage: stage_name
+            .or(pouring.as_ref().map(EpisodeMeasures::stage))
             .expect("a stage of this task")
-            .clone(),
+            .into(),
         unmet_terms: task.unmet_terms(app.state()).cloned().collect(),
         recording: None,
+        pouring,
         intervention_steps: episode.steps_under(Control::Intervention),
         takeovers: episode.takeovers(),
     };
@@ -149,6 +162,7 @@ impl Evaluation {
     fn new(task: &Task, cameras: Vec<String>, results: Vec<EpisodeResult>) -> Self {
         let (episodes, successes) = (results.len(), results.iter().filter(|result| result.success).count());
         let timed_out = || results.iter().filter(|result| result.outcome == Outcome::Timeout);
+        let poured: Vec<_> = results.iter().filter_map(|result| result.pouring.as_ref()).collect();
         let mut digest = Xxh3Default::new();
         results.iter().for_each(|result| digest.update(result.hash.as_bytes()));
         Self {
@@ -162,6 +176,7 @@ impl Evaluation {
             cameras,
             unmet_terms: tally(timed_out().flat_map(|result| &result.unmet_terms)),
             failed_stages: tally(timed_out().map(|result| &result.stage)),
+            pouring: task.pour.as_ref().map(|_| Measures::of(&poured)),
             digest: format!("{:016x}", digest.digest()),
             results,
         }

@@ -4,6 +4,7 @@ pub mod collect;
 pub mod driver;
 pub mod evaluate;
 pub mod frames;
+pub mod pour;
 pub mod progress;
 pub mod replay;
 mod report;
@@ -15,4 +16,5 @@ pub mod video;
 pub mod warnings;
 pub mod workers;
 
+pub use report::percent;
 pub use run_folder::{Round, RunRecord};

@@ -8,6 +8,7 @@ use tutelage_core::{
     Error, Result,
     episode::{Episode, Outcome},
     judge::{SuccessStreak, TimeLimit},
+    pouring::Given,
     start::Start,
     state::SceneState,
     step::{CONTROL_PERIOD_S, Stepping},
@@ -40,7 +41,7 @@ pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
     let task = Arc::new(
         Task::from_definition(&header.definition).map_err(|error| Error::input(path.display(), error))?,
     );
-    let (app, states) = play(&task, Start::draw(&task, recorded.seed), &recorded.actions);
+    let (app, states) = play(&task, Start::draw(&task, recorded.seed), &recorded.actions, &recorded.commands);
     let offset = header.layout.tool_offset();
     let tool_path = (0..recorded.steps()).map(|step| Vec3::from_slice(&recorded.observation(step)[offset..]));
     let first_difference = first_difference(&recorded, app.episode());
@@ -53,11 +54,22 @@ pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
         first_difference,
     };
     let (name, success) = (replay.name.clone(), replay.success);
-    Ok((replay, Clip { name, task, seed: recorded.seed, states, control: recorded.control, success }))
+    Ok((
+        replay,
+        Clip {
+            name,
+            task,
+            seed: recorded.seed,
+            states,
+            control: recorded.control,
+            commands: recorded.commands,
+            success,
+        },
+    ))
 }
 
 pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {
-    let (mut app, states) = play(task, demo.start.clone(), &demo.actions);
+    let (mut app, states) = play(task, demo.start.clone(), &demo.actions, &[]);
     for _ in 0..SETTLING_STEPS {
         if app.episode().outcome.is_none() {
             app.step_with(task.action_space.hold());
@@ -80,6 +92,7 @@ pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {
             seed: demo.start.seed,
             states,
             control: demo.control.clone(),
+            commands: Vec::new(),
             success,
         },
     )
@@ -90,7 +103,7 @@ pub struct Moment(Simulation, SceneState, SuccessStreak);
 
 impl Moment {
     pub fn after(task: &Arc<Task>, episode: &Episode) -> Self {
-        let (mut app, _) = play(task, Start::draw(task, episode.seed), &episode.actions);
+        let (mut app, _) = play(task, Start::draw(task, episode.seed), &episode.actions, &episode.commands);
         let world = app.world_mut();
         let taken =
             (|| Some(Self(world.remove_resource()?, world.remove_resource()?, world.remove_resource()?)))();
@@ -105,11 +118,13 @@ impl Moment {
 }
 
 /// Gives the state before each action, and after the last. A physics fault freezes the scene.
-fn play(task: &Arc<Task>, start: Start, actions: &[f32]) -> (App, Vec<SceneState>) {
+fn play(task: &Arc<Task>, start: Start, actions: &[f32], commands: &[Given]) -> (App, Vec<SceneState>) {
     let mut app = simulator(task);
     app.insert_resource(TimeLimit::Off).reset(start);
     let mut states = vec![app.state().clone()];
-    for action in actions.chunks_exact(task.action_space.size()) {
+    for (step, action) in actions.chunks_exact(task.action_space.size()).enumerate() {
+        let given = commands.iter().filter(|given| given.step == step).cloned();
+        app.world_mut().resource_mut::<Episode>().commands.extend(given);
         if app.episode().outcome != Some(Outcome::PhysicsFault) {
             app.step_with(task.action_space.action(|i| action[i]));
         }

@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use plotters::prelude::*;
 
-use crate::{Round, RunRecord, run::EPISODES_PER_SEED};
+use crate::{Round, RunRecord, pour::Measures, run::EPISODES_PER_SEED};
 
 const STYLE: &str = "
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; max-width: 980px; margin: 2rem auto; padding: 0 1rem }
@@ -19,66 +19,103 @@ const GRID: RGBColor = RGBColor(228, 232, 238);
 type Point = (f64, Option<[f64; 2]>);
 
 pub fn html(record: &RunRecord) -> String {
-    let rounds = &record.rounds;
-    let (first, last) = (&rounds[0], &rounds[rounds.len() - 1]);
-    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-    let first_seed = u64::from(record.seed) * EPISODES_PER_SEED;
     let settings = serde_json::json!(record.recipe);
+    let body = html! {
+        @match &record.rounds[0].pouring {
+            Some(measures) => (pouring(record, measures)),
+            None => (rounds(record)),
+        }
+        h2 { "Settings" }
+        table.settings {
+            tr { td { "seed" } td { (record.seed) } }
+            tr { td { "controller" } td { (record.controller) } }
+            @for (key, value) in settings.as_object().into_iter().flatten() { tr { td { (key) } td { (value) } } }
+        }
+    };
+    page(&record.task, body)
+}
+
+pub(crate) fn page(title: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "Tutelage: " (record.task) }
+                title { "Tutelage: " (title) }
                 style { (PreEscaped(STYLE)) }
             }
-            body {
-                h1 { (record.task) }
-                p {
-                    "The policy succeeds unassisted in " strong { (percent(last.success_rate)) } " of episodes after round " (last.round)
-                    ", and in " (percent(first.success_rate)) " from " (first.collected.episodes) " demonstrations alone."
-                }
-                p.note {
-                    "Each round's policy is measured on the same " (record.recipe.eval_episodes) " episodes, evaluation seeds " (first_seed)
-                    " onwards, which are used neither for training nor for selection. They are run once unassisted, for success, "
-                    "and once under the scripted operator, for its workload. "
-                    @if record.demos_from.is_none() { "The demonstrations are scripted too. " }
-                    "A person's figures would differ."
-                }
-                .plots {
-                    (plot("Unassisted success, with 95% intervals", "%", rounds, |r| (100.0 * r.success_rate, Some(r.ci95.map(|end| 100.0 * end)))))
-                    (plot("Intervention ratio", "% of steps", rounds, |r| (100.0 * r.intervention_ratio, None)))
-                    (plot("Intervention frequency", "takeovers per episode", rounds, |r| (r.intervention_frequency, None)))
-                    (plot("Intervention length", "steps per takeover", rounds, |r| (r.intervention_length, None)))
-                }
-                h2 { "Rounds" }
-                table {
-                    tr { @for heading in ["Round", "Episodes recorded", "Operator steps", "Policy in use", "Success", "95% interval", "Intervention ratio", "Physics faults", "Seconds"] { th { (heading) } } }
-                    @for round in rounds {
-                        tr {
-                            td { (round.round) }
-                            td { (round.collected.episodes) }
-                            td { (round.collected.demonstration_steps + round.collected.intervention_steps) }
-                            td { "round " (round.policy_round) }
-                            td { (percent(round.success_rate)) }
-                            td { (format!("{:.1}–{}", 100.0 * round.ci95[0], percent(round.ci95[1]))) }
-                            td { (percent(round.intervention_ratio)) }
-                            td { (round.physics_faults) }
-                            td { (format!("{:.0}", round.seconds)) }
-                        }
-                    }
-                }
-                h2 { "Settings" }
-                table.settings {
-                    tr { td { "seed" } td { (record.seed) } }
-                    tr { td { "controller" } td { (record.controller) } }
-                    @for (key, value) in settings.as_object().into_iter().flatten() { tr { td { (key) } td { (value) } } }
-                }
-            }
+            body { h1 { (title) } (body) }
         }
     };
     page.into_string()
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+pub(crate) fn interval([low, high]: [f64; 2]) -> String {
+    format!("{:.1}–{}", 100.0 * low, percent(high))
+}
+
+fn unseen_episodes(record: &RunRecord) -> String {
+    let (episodes, first) = (record.recipe.eval_episodes, u64::from(record.seed) * EPISODES_PER_SEED);
+    format!(
+        "{episodes} episodes, evaluation seeds {first} onwards, which are used neither for training nor for selection"
+    )
+}
+
+fn pouring(record: &RunRecord, measures: &Measures) -> Markup {
+    let round = &record.rounds[0];
+    html! {
+        p {
+            "The policy picks and then pours as told in " strong { (percent(round.success_rate)) } " of episodes (95% interval "
+            (interval(round.ci95)) "), from " (round.collected.episodes) " demonstrations."
+        }
+        p.note { "Measured on " (unseen_episodes(record)) ". A scripted user gives the commands. A person's figures would differ." }
+        table.settings { @for (name, figure) in measures.rows() { tr { td { (name) } td { (figure) } } } }
+    }
+}
+
+fn rounds(record: &RunRecord) -> Markup {
+    let rounds = &record.rounds;
+    let (first, last) = (&rounds[0], &rounds[rounds.len() - 1]);
+    html! {
+        p {
+            "The policy succeeds unassisted in " strong { (percent(last.success_rate)) } " of episodes after round " (last.round)
+            ", and in " (percent(first.success_rate)) " from " (first.collected.episodes) " demonstrations alone."
+        }
+        p.note {
+            "Each round's policy is measured on the same " (unseen_episodes(record)) ". They are run once unassisted, for success, "
+            "and once under the scripted operator, for its workload. "
+            @if record.demos_from.is_none() { "The demonstrations are scripted too. " }
+            "A person's figures would differ."
+        }
+        .plots {
+            (plot("Unassisted success, with 95% intervals", "%", rounds, |r| (100.0 * r.success_rate, Some(r.ci95.map(|end| 100.0 * end)))))
+            (plot("Intervention ratio", "% of steps", rounds, |r| (100.0 * r.intervention_ratio, None)))
+            (plot("Intervention frequency", "takeovers per episode", rounds, |r| (r.intervention_frequency, None)))
+            (plot("Intervention length", "steps per takeover", rounds, |r| (r.intervention_length, None)))
+        }
+        h2 { "Rounds" }
+        table {
+            tr { @for heading in ["Round", "Episodes recorded", "Operator steps", "Policy in use", "Success", "95% interval", "Intervention ratio", "Physics faults", "Seconds"] { th { (heading) } } }
+            @for round in rounds {
+                tr {
+                    td { (round.round) }
+                    td { (round.collected.episodes) }
+                    td { (round.collected.demonstration_steps + round.collected.intervention_steps) }
+                    td { "round " (round.policy_round) }
+                    td { (percent(round.success_rate)) }
+                    td { (interval(round.ci95)) }
+                    td { (percent(round.intervention_ratio)) }
+                    td { (round.physics_faults) }
+                    td { (format!("{:.0}", round.seconds)) }
+                }
+            }
+        }
+    }
 }
 
 fn plot(title: &str, unit: &str, rounds: &[Round], point: impl Fn(&Round) -> Point) -> Markup {

@@ -12,7 +12,7 @@ use std::{
 
 use serde::Serialize;
 use tutelage_core::{Error, Result, episode::Control, files, seed::Stream, task::Task};
-use tutelage_learn::{Method, Policy, Trainer};
+use tutelage_learn::{Checkpoint, Method, Trainer};
 use tutelage_memory::Recording;
 use tutelage_sim::CONTROLLER;
 
@@ -20,10 +20,11 @@ use crate::{
     collect::{Collector, Quota, Totals, read_for},
     driver::{Driver, Help},
     evaluate::Evaluator,
+    pour,
     progress::note,
     report,
     run_folder::{POLICY, REPORT, Round, RunFolder, RunRecord},
-    train::train_and_save,
+    train::{train_and_save, untrained},
 };
 
 /// Run seed S numbers its episodes from S times this, so that no two runs share one.
@@ -51,6 +52,14 @@ struct Run {
 }
 
 pub fn run(task: Task, options: RunOptions) -> Result<RunResult> {
+    if task.pour.is_some() {
+        if task.recipe.rounds > 0 {
+            let problem = "has no scripted operator for later rounds; set rounds = 0, and take over yourself in `tutelage window`";
+            return Err(Error::input(&task.source.name, problem));
+        }
+        // Its absence should stop the work before it starts.
+        pour::encoder()?;
+    }
     // A run that is past round 0 has its own copy of the demonstrations.
     let earlier = options.out.as_deref().map(RunRecord::read).transpose()?.flatten();
     let to_copy = options.demos_from.as_deref().filter(|_| earlier.is_none_or(|run| run.rounds.is_empty()));
@@ -151,8 +160,8 @@ impl Run {
         )
     }
 
-    fn policy(&self, round: usize) -> Result<Arc<Policy>> {
-        Policy::read(&self.folder.checkpoint(round)).map(Arc::new)
+    fn policy(&self, round: usize) -> Result<Checkpoint> {
+        Checkpoint::read(&self.folder.checkpoint(round))
     }
 
     fn round(&mut self, round: usize) -> Result<Round> {
@@ -165,7 +174,7 @@ impl Run {
                 collected.episodes, collected.takeovers, collected.intervention_steps
             ),
         });
-        let trained = self.train(round)?;
+        let driver = Driver::ready(self.train(round)?, &self.task)?;
 
         let recipe = &self.task.recipe;
         let evaluator = |stream: Stream, episodes| Evaluator {
@@ -174,9 +183,10 @@ impl Run {
             episodes,
             jobs: self.jobs,
             cameras: None,
+            hardships: Default::default(),
         };
         let selection_successes = evaluator(Stream::Selection, recipe.selection_episodes)
-            .evaluate(&Driver::Learned(trained.clone()), Help::None, "selection")?
+            .evaluate(&driver, Help::None, "selection")?
             .successes;
         let better_before = self
             .folder
@@ -193,10 +203,12 @@ impl Run {
                 Round { round, collected, ..before.clone() }
             }
             None => {
-                let (evaluator, driver) =
-                    (evaluator(Stream::Evaluation, recipe.eval_episodes), Driver::Learned(trained));
+                let evaluator = evaluator(Stream::Evaluation, recipe.eval_episodes);
                 let alone = evaluator.evaluate(&driver, Help::None, "evaluation")?;
-                let helped = evaluator.evaluate(&driver, Help::Operator, "operator's workload")?;
+                // Pouring has no scripted operator.
+                let with_operator = || evaluator.evaluate(&driver, Help::Operator, "operator's workload");
+                let helped = self.task.pour.is_none().then(with_operator).transpose()?;
+                let helped = helped.as_ref().unwrap_or(&alone);
                 let steps =
                     helped.results.iter().map(|result| result.intervention_steps).sum::<usize>() as f64;
                 let takeovers = helped.results.iter().map(|result| result.takeovers).sum::<usize>() as f64;
@@ -211,6 +223,7 @@ impl Run {
                     policy_round: round,
                     selection_successes,
                     collected,
+                    pouring: alone.pouring,
                     seconds: 0.0,
                 }
             }
@@ -244,19 +257,26 @@ impl Run {
     }
 
     /// Each round carries on from the last round's weights, on every episode so far.
-    fn train(&self, round: usize) -> Result<Arc<Policy>> {
+    fn train(&self, round: usize) -> Result<Checkpoint> {
         let checkpoint = self.folder.checkpoint(round);
         if checkpoint.exists() {
             return self.policy(round);
         }
         let seed = Stream::Training.seed(self.first_number() + round as u64);
         let before = match round {
-            0 => Arc::new(Policy::untrained(&self.task, CONTROLLER, seed)),
+            0 => untrained(&self.task, seed),
             _ => self.policy(round - 1)?,
         };
         let trainer = Trainer { recipe: &self.task.recipe, method: Method::Sirius, seed };
-        train_and_save(&trainer, &before, &self.recordings, &checkpoint, &self.folder.curves(round), drop)
-            .map(Arc::new)
+        train_and_save(
+            &trainer,
+            &self.task,
+            &before,
+            &self.recordings,
+            &checkpoint,
+            &self.folder.curves(round),
+            drop,
+        )
     }
 
     /// Brings the policy and the report up to the last finished round.

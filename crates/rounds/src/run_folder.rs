@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tutelage_core::{Error, Result, files, recipe::Recipe, seal, task::Definition};
 use tutelage_memory::{Store, episode_paths};
 
-use crate::collect::Totals;
+use crate::{collect::Totals, pour::Measures};
 
 const FORMAT: u32 = 1;
 const RECORD: &str = "run.json";
@@ -47,6 +47,8 @@ pub struct Round {
     pub policy_round: usize,
     pub selection_successes: usize,
     pub collected: Totals,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pouring: Option<Measures>,
     pub seconds: f64,
 }
 

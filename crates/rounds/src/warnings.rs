@@ -20,7 +20,7 @@ pub fn warnings(task: &Arc<Task>) -> Vec<String> {
     (0..SETTLING_STEPS).for_each(|_| app.step());
     for ((body, before), after) in task.scene.bodies.iter().zip(&start.bodies).zip(&app.state().bodies) {
         let moved_m = before.translation.distance(after.pose.translation);
-        if moved_m > SETTLING_M {
+        if moved_m > SETTLING_M && body.starts_in.is_none() {
             warnings.push(format!(
                 "{} moves {:.0} mm by itself; it starts in the air or inside something",
                 body.name,

@@ -8,7 +8,7 @@ use bevy_rapier3d::{
             PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, Unsupported,
             details::{self, NormalConstraints},
         },
-        shape::Shape,
+        shape::{Ball, Shape},
     },
     rapier::geometry::{ContactData, ContactManifold, ContactManifoldData},
 };
@@ -76,6 +76,12 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallParts 
     ) -> Answer<()> {
         if let (Some(first), Some(second)) = (first.as_cuboid(), second.as_cuboid()) {
             details::contact_manifold_cuboid_cuboid(pose, first, second, lookahead_m, manifold);
+        } else if let (Some(first), Some(second)) = (first.as_ball(), second.as_ball()) {
+            details::contact_manifold_ball_ball(pose, first, second, lookahead_m, manifold);
+        } else if let Some(ball) = second.as_ball() {
+            against_ball(pose, first, ball, lookahead_m, manifold, false);
+        } else if let Some(ball) = first.as_ball() {
+            against_ball(&pose.inverse(), second, ball, lookahead_m, manifold, true);
         } else if !manifold.try_update_contacts(pose) {
             let (first, first_skin_m) = first.as_polygonal_feature_map().ok_or(Unsupported)?;
             let (second, second_skin_m) = second.as_polygonal_feature_map().ok_or(Unsupported)?;
@@ -94,6 +100,35 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallParts 
             scale(manifold, PER_METRE.recip());
         }
         Ok(())
+    }
+}
+
+/// A cylinder's core has an exact test that its rounded skin lacks, so the ball wears the skin instead.
+fn against_ball(
+    pose: &Pose,
+    shape: &dyn Shape,
+    ball: &Ball,
+    lookahead_m: f32,
+    manifold: &mut ContactManifold,
+    is_ball_first: bool,
+) {
+    let (core, skin_m) =
+        shape.as_round_cylinder().map_or((shape, 0.0), |round| (&round.inner_shape, round.border_radius));
+    let ball = Ball::new(ball.radius + skin_m);
+    details::contact_manifold_convex_ball(
+        pose,
+        core,
+        &ball,
+        None,
+        None,
+        lookahead_m,
+        manifold,
+        is_ball_first,
+    );
+    let first_grows_m = if is_ball_first { -skin_m } else { skin_m };
+    for point in &mut manifold.points {
+        point.local_p1 += manifold.local_n1 * first_grows_m;
+        point.local_p2 -= manifold.local_n2 * first_grows_m;
     }
 }
 

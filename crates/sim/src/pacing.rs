@@ -28,6 +28,8 @@ impl Pace {
     pub const NEAR: Self = Self { steps: 3, iterations: 8 };
     /// With fewer steps or iterations, a light part pinched by the heavy arm sinks in too far.
     pub const CONTACT: Self = Self { steps: 5, iterations: 14 };
+    /// Loose balls are awake. They are light, and press on nothing hard.
+    pub const POURING: Self = Self { steps: 5, iterations: 8 };
     /// A loose part is falling or swinging, or one is wedged.
     pub const IMPACT: Self = Self { steps: 10, iterations: 16 };
 

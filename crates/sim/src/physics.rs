@@ -14,6 +14,7 @@ use tutelage_core::{
     Pose,
     scene::{Body, Slide},
     solid::Solid,
+    start::Start,
 };
 
 use crate::{contact_rules::ContactRules, contacts::SmallParts, rounding::rounded, stiction::Stiction};
@@ -27,6 +28,9 @@ const OPEN_GAP_M: f32 = 1e-4;
 /// An untouched part sleeps once it has moved slower than this for [`SLEEP_AFTER_S`].
 const SLEEP_SPEED_M_S: f32 = 2e-4;
 const SLEEP_AFTER_S: f32 = 0.1;
+const BALL_SLEEP_SPEED_M_S: f32 = 1e-2;
+/// Without it a ball would roll for ever.
+const ROLLING_RESISTANCE_PER_S: f32 = 5.0;
 
 /// The state is no longer finite.
 #[derive(Debug)]
@@ -99,10 +103,17 @@ impl Physics {
     }
 
     pub fn add_scene_body(&mut self, body: &Body, pose: Pose) -> RigidBodyHandle {
+        if pose == Start::ABSENT {
+            return self.bodies.bodies.insert(RigidBodyBuilder::fixed().pose(pose));
+        }
         let kind = if body.mass_kg.is_some() { RigidBodyType::Dynamic } else { RigidBodyType::Fixed };
         let mut rigid = RigidBodyBuilder::new(kind).pose(pose).build();
         rigid.activation_mut().normalized_linear_threshold = SLEEP_SPEED_M_S;
         rigid.activation_mut().time_until_sleep = SLEEP_AFTER_S;
+        if body.starts_in.is_some() {
+            rigid.set_angular_damping(ROLLING_RESISTANCE_PER_S);
+            rigid.activation_mut().normalized_linear_threshold = BALL_SLEEP_SPEED_M_S;
+        }
         let handle = self.bodies.bodies.insert(rigid);
         if let (Some(slide), Some(mass_kg)) = (&body.slide, body.mass_kg) {
             self.add_runners(handle, slide, mass_kg);

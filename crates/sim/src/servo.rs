@@ -1,4 +1,4 @@
-//! robosuite's operational-space controller, which runs every 2 ms.
+//! robosuite's operational-space controller, or a joint controller, which runs every 2 ms.
 //!
 //! A physics step is longer than that, and holding one torque for all of it would change the path.
 //! So the control law is ticked through the step on a linearised arm, torque limits included, and
@@ -8,14 +8,14 @@ use bevy::math::{Quat, Vec3};
 use bevy_rapier3d::na;
 use tutelage_core::{
     Pose,
-    action::{Action, ROTATION_SCALE_RAD, YAW_SCALE_RAD},
+    action::{Action, JOINT_SCALE_RAD, JOINTS, ROTATION_SCALE_RAD, YAW_SCALE_RAD},
     frame::twist_between,
     robot::{Link, Robot},
     state::HALF_TURN_ABOUT_X,
 };
 
 use crate::{
-    dynamics::{ArmModel, JointMatrix, Joints},
+    dynamics::{ArmModel, JointMatrix, Joints, Posture},
     physics::GRAVITY,
 };
 
@@ -23,6 +23,7 @@ const TICK_S: f32 = 0.002;
 /// Per second squared; all loops are critically damped.
 const TOOL_STIFFNESS: f32 = 150.0;
 const POSTURE_STIFFNESS: f32 = 10.0;
+const JOINT_STIFFNESS: f32 = 400.0;
 /// The yaw controller holds its orientation more stiffly, and drops turns that lead out of a range.
 const YAW_STIFFNESS: f32 = 250.0;
 const YAW_RANGE_RAD: [f32; 2] = [-1.6, 2.7];
@@ -44,6 +45,9 @@ pub struct Servo {
     rest_angles: Joints,
     goal: Pose,
     turning_stiffness: f32,
+    /// Takes the place of `goal` for an action of joint targets.
+    joint_goal: Option<Joints>,
+    is_holding: bool,
     law: LinearLaw,
     /// Rapier's joint speed is a step's mean. This is how far the speed at its end differs.
     speed_lead: Joints,
@@ -74,6 +78,8 @@ impl Servo {
             rest_angles: angles,
             goal: Pose::IDENTITY,
             turning_stiffness: TOOL_STIFFNESS,
+            joint_goal: None,
+            is_holding: false,
             law: LinearLaw::default(),
             speed_lead: Joints::zeros(),
         }
@@ -83,9 +89,10 @@ impl Servo {
         mean_speeds + self.speed_lead
     }
 
-    pub fn aim(&mut self, action: Action, tool: Pose) {
+    pub fn aim(&mut self, action: Action, tool: Pose, angles: &Joints) {
         let rotation;
         (rotation, self.turning_stiffness) = match action {
+            Action::Joints([offsets @ .., _]) => return self.aim_joints(offsets, angles),
             Action::Pose([.., x, y, z, _]) => (
                 Quat::from_scaled_axis(Vec3::new(x, y, z) * ROTATION_SCALE_RAD) * tool.rotation,
                 TOOL_STIFFNESS,
@@ -101,6 +108,15 @@ impl Servo {
         self.goal = Pose::from_parts(tool.translation + action.translation_m(), rotation);
     }
 
+    /// A run of zeros keeps the first one's goal, or a load that the arm does not know of would drag it down.
+    fn aim_joints(&mut self, offsets: [f32; JOINTS], angles: &Joints) {
+        let was_holding = std::mem::replace(&mut self.is_holding, offsets == [0.0; JOINTS]);
+        if !(was_holding && self.is_holding) {
+            self.joint_goal =
+                Some(angles + Joints::from_fn(|i, _| offsets.get(i).unwrap_or(&0.0) * JOINT_SCALE_RAD));
+        }
+    }
+
     /// Linearises about the middle of the coming `span_s`, so that errors either side cancel.
     pub fn linearise(&mut self, angles: &Joints, mean_speeds: &Joints, payload: Payload, span_s: f32) {
         let speeds = self.speeds(mean_speeds);
@@ -108,6 +124,32 @@ impl Servo {
         let posture = self.model.posture(&middle);
         let mass = posture.mass_matrix();
         let inverse_mass = invert(mass);
+        let (pull, stiffness, damping) = match self.joint_goal {
+            Some(goal) => (
+                mass * (goal - middle) * JOINT_STIFFNESS,
+                mass * JOINT_STIFFNESS,
+                mass * 2.0 * JOINT_STIFFNESS.sqrt(),
+            ),
+            None => self.tool_law(&posture, &middle, mass, inverse_mass),
+        };
+
+        let payload = posture.torques_for(-GRAVITY * payload.kg, payload.centre);
+        let loads = |speeds| {
+            (posture.inverse_dynamics(&speeds, &Joints::zeros()) + payload, posture.air_drag(&speeds))
+        };
+        let (load, drag) = loads(speeds);
+        self.law = LinearLaw { angles: middle, pull, stiffness, damping, inverse_mass, load, payload, drag };
+        (self.law.load, self.law.drag) = loads(self.tick_through(angles, speeds, span_s / 2.0).1);
+    }
+
+    /// The pull, stiffness and damping of operational-space control.
+    fn tool_law(
+        &self,
+        posture: &Posture,
+        angles: &Joints,
+        mass: JointMatrix,
+        inverse_mass: JointMatrix,
+    ) -> (Joints, JointMatrix, JointMatrix) {
         let to_joints = posture.jacobian_transposed();
         let to_tool = to_joints.transpose();
         // In double precision, because near a singularity its small eigenvalues decide the path.
@@ -135,24 +177,12 @@ impl Servo {
         let turn = 2.0 * turn.w * turn.xyz();
         let error = na::Vector6::new(shift.x, shift.y, shift.z, turn.x, turn.y, turn.z);
 
-        let payload = posture.torques_for(-GRAVITY * payload.kg, payload.centre);
-        let loads = |speeds| {
-            (posture.inverse_dynamics(&speeds, &Joints::zeros()) + payload, posture.air_drag(&speeds))
-        };
-        let (load, drag) = loads(speeds);
-        self.law = LinearLaw {
-            angles: middle,
-            pull: tool_gain * error.component_mul(&stiffness)
-                + posture_gain * (self.rest_angles - middle) * POSTURE_STIFFNESS,
-            stiffness: tool_feedback(stiffness) + posture_gain * POSTURE_STIFFNESS,
-            damping: (tool_feedback(stiffness.map(f32::sqrt)) + posture_gain * POSTURE_STIFFNESS.sqrt())
-                * 2.0,
-            inverse_mass,
-            load,
-            payload,
-            drag,
-        };
-        (self.law.load, self.law.drag) = loads(self.tick_through(angles, speeds, span_s / 2.0).1);
+        (
+            tool_gain * error.component_mul(&stiffness)
+                + posture_gain * (self.rest_angles - angles) * POSTURE_STIFFNESS,
+            tool_feedback(stiffness) + posture_gain * POSTURE_STIFFNESS,
+            (tool_feedback(stiffness.map(f32::sqrt)) + posture_gain * POSTURE_STIFFNESS.sqrt()) * 2.0,
+        )
     }
 
     /// The joint torques for the next physics step, and the world axes that they act about.

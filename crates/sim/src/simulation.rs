@@ -47,6 +47,9 @@ pub struct Simulation {
     robot_outlines: Vec<Outline>,
     /// In scene-file order.
     bodies: Vec<Outline>,
+    /// Which of them are in this episode. Loose balls are many, and wake only when something touches them.
+    parts: Vec<usize>,
+    balls: Vec<usize>,
     /// The deepest overlap of late, fading step by step.
     overlap_m: f32,
     /// The deepest in the last control step.
@@ -63,6 +66,8 @@ impl Simulation {
         });
         let bodies = bodies.collect();
         physics.add_floor();
+        let present = (0..start.bodies.len()).filter(|&body| start.bodies[body] != Start::ABSENT);
+        let (balls, parts) = present.partition(|&body| task.scene.bodies[body].starts_in.is_some());
         let links = arm.links.iter().chain(&arm.fingers).zip(robot.arm.iter().chain(&robot.fingers));
         Self {
             servo: Servo::new(robot, arm.read(&physics).angles),
@@ -74,6 +79,8 @@ impl Simulation {
             physics,
             arm,
             bodies,
+            parts,
+            balls,
         }
     }
 
@@ -95,7 +102,7 @@ impl Simulation {
     }
 
     pub(crate) fn control_step(&mut self, action: Action) -> Result<(), Fault> {
-        self.servo.aim(action, self.tool());
+        self.servo.aim(action, self.tool(), &self.arm.read(&self.physics).angles);
         self.gripper.aim(&self.task.scene.robot, action.gripper());
         self.penetration_m = 0.0;
         (0..SPANS).try_for_each(|_| self.span())
@@ -134,7 +141,11 @@ impl Simulation {
     }
 
     fn awake_parts(&self) -> impl Iterator<Item = &Outline> {
-        self.bodies.iter().filter(|outline| {
+        self.awake(&self.parts)
+    }
+
+    fn awake(&self, bodies: &[usize]) -> impl Iterator<Item = &Outline> {
+        bodies.iter().map(|&body| &self.bodies[body]).filter(|outline| {
             let body = self.physics.body(outline.body);
             body.is_dynamic() && !body.is_sleeping()
         })
@@ -164,7 +175,8 @@ impl Simulation {
     /// Left to Rapier, a part would wake on impact and spend that step without its support.
     fn wake_approached(&mut self, held: Option<usize>) -> bool {
         let mut any = false;
-        for (index, obstacle) in self.bodies.iter().enumerate().filter(|(index, _)| Some(*index) != held) {
+        for &index in self.parts.iter().filter(|&&index| Some(index) != held) {
+            let obstacle = &self.bodies[index];
             let moving = self.awake_parts().filter(|part| {
                 self.is_held(part, held)
                     || part.body != self.bodies[index].body
@@ -193,15 +205,19 @@ impl Simulation {
             (Some(speed), _) if speed > STEADY_SPEED_M_S => Pace::CONTACT,
             (_, Some(held)) if !self.steadily_gripped(&self.bodies[held], reading) => Pace::CONTACT,
             _ if approached && self.touching(held) => Pace::CONTACT,
+            _ if self.awake(&self.balls).next().is_some() => Pace::POURING,
             _ if approached || fastest_m_s.is_some() => Pace::NEAR,
             (_, Some(_)) => Pace::CARRYING,
             (_, None) => Pace::FREE,
         }
     }
 
-    /// Whether the robot, or the part that it holds, is meeting anything else.
+    /// Whether the robot, or the part that it holds, is meeting anything but a loose ball.
     fn touching(&self, held: Option<usize>) -> bool {
-        self.physics.meeting_pairs().any(|[a, b]| self.is_driven(a, held) != self.is_driven(b, held))
+        let is_ball = |body| self.balls.iter().any(|&ball| self.bodies[ball].body == body);
+        self.physics
+            .meeting_pairs()
+            .any(|[a, b]| self.is_driven(a, held) != self.is_driven(b, held) && !is_ball(a) && !is_ball(b))
     }
 
     fn is_driven(&self, body: RigidBodyHandle, held: Option<usize>) -> bool {
@@ -221,7 +237,10 @@ impl Simulation {
     fn top_speed_m_s(&self, reading: &Reading) -> f32 {
         let finger =
             self.physics.body(self.arm.fingers[0]).linvel().length() + reading.finger_speeds_m_s[0].abs();
-        self.awake_parts().map(|part| part.top_speed_m_s(&self.physics)).fold(finger, f32::max)
+        self.awake_parts()
+            .chain(self.awake(&self.balls))
+            .map(|part| part.top_speed_m_s(&self.physics))
+            .fold(finger, f32::max)
     }
 
     pub(crate) fn describe(&self, state: &mut SceneState) {

@@ -11,11 +11,11 @@ use tutelage_core::{
     seed::Stream,
     task::{ActiveTask, Task},
 };
-use tutelage_learn::{LossPoint, Method, Policy, Trainer};
+use tutelage_learn::{LossPoint, Method, Trainer};
 use tutelage_memory::Store;
 use tutelage_rounds::{
     collect::read_for,
-    driver::{Driver, Help},
+    driver::{Driver, Help, open_policy},
     evaluate::Evaluator,
     train::train_and_save,
 };
@@ -86,8 +86,9 @@ fn train(
     if recordings.is_empty() {
         return Err(Error::Input("nothing is recorded yet; demonstrate the task or take over first".into()));
     }
-    let before: Arc<Policy> = match &rival.driver {
+    let before = match &rival.driver {
         Driver::Learned(policy) => policy.clone(),
+        _ if task.pour.is_some() => open_policy(policies::PRETRAINED, task)?,
         Driver::Expert | Driver::Random => policies::untrained(task),
     };
     let (number, checkpoint) = policies::next_checkpoint(store.folder());
@@ -97,17 +98,11 @@ fn train(
         Trainer { recipe: &task.recipe, method: Method::Sirius, seed: Stream::Training.seed(number) };
     // Nobody listens once the task has been changed.
     let watch = |point| _ = report.send(point);
-    let driver = Driver::Learned(Arc::new(train_and_save(
-        &trainer,
-        &before,
-        &recordings,
-        &checkpoint,
-        &curves,
-        watch,
-    )?));
+    let trained = train_and_save(&trainer, task, &before, &recordings, &checkpoint, &curves, watch)?;
+    let driver = Driver::ready(trained, task)?;
 
     let (first, episodes) = (Stream::Selection.seed(0), task.recipe.selection_episodes);
-    let evaluator = Evaluator { task, first, episodes, jobs, cameras: None };
+    let evaluator = Evaluator { task, first, episodes, jobs, cameras: None, hardships: default() };
     let rate = |driver| evaluator.evaluate(driver, Help::None, "selection").map(|result| result.success_rate);
     Ok(Trained {
         rates: [rate(&driver)?, rate(&rival.driver)?],

@@ -3,6 +3,7 @@
 //! [`desk`] is everything but the drawing, so it also runs without a display. Keys, devices and
 //! panels all act on it by sending an [`Order`].
 
+mod commanding;
 mod input;
 mod job;
 mod learning;
@@ -73,6 +74,7 @@ pub fn desk(app: &mut App, options: Options) -> Result<()> {
 fn assemble(app: &mut App, first: tasks::First, options: Options) -> Result<()> {
     app.add_plugins((ControlPlugin(first.staging.task.clone()), SimPlugin, driver::plugin, person::plugin))
         .init_resource::<Notices>()
+        .init_resource::<commanding::Commanding>()
         .add_plugins((settings::plugin(options.settings_file.clone()), input::plugin, orders::plugin))
         .add_plugins((
             work::plugin,

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use tutelage_operator::person::Person;
 
 use crate::{
-    Learning, Mode, Review, Settings, learning, policies, review,
+    Learning, Mode, Review, Settings, commanding, learning, policies, review,
     tasks::Tasks,
     view::{Orbit, Preset},
     work,
@@ -28,6 +28,10 @@ pub enum Order {
     /// The episode at this place in the library, or else the latest.
     Review(Option<usize>),
     Scrub(usize),
+    /// A command to a robot that takes them.
+    Say(String),
+    /// Whether the scripted user gives the commands, and not the person.
+    ScriptCommands(bool),
     Train,
     Policy(String),
     EarlierPolicy,
@@ -65,6 +69,8 @@ fn obey(world: &mut World) {
             Order::Latch => world.resource_mut::<Person>().latched ^= true,
             Order::PlayOrPause => work::play_or_pause(world),
             Order::Step => work::single_step(world),
+            Order::Say(text) => commanding::say(world, &text),
+            Order::ScriptCommands(is_scripted) => commanding::script(world, is_scripted),
             Order::Rewind => work::rewind(world),
             Order::Keep => work::keep(world),
             Order::Discard => work::begin(world, work::From::NewStart),

@@ -1,9 +1,6 @@
 //! Which policy is at work, which others there are, and the way back to the last one.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
 
 use bevy::prelude::*;
 use tutelage_core::{
@@ -11,13 +8,13 @@ use tutelage_core::{
     seed::Stream,
     task::{ActiveTask, Task},
 };
-use tutelage_learn::Policy;
+use tutelage_learn::Checkpoint;
 use tutelage_rounds::driver::{Driver, open_policy};
 use tutelage_sim::CONTROLLER;
 
 use crate::{Mode, Notices, Work, notices::Subject, work};
 
-const PRETRAINED: &str = "pretrained";
+pub(crate) const PRETRAINED: &str = "pretrained";
 /// Random weights, to teach a task from nothing.
 const UNTRAINED: &str = "untrained";
 const CHECKPOINTS: &str = "checkpoints";
@@ -40,7 +37,7 @@ pub struct Policies {
 
 impl Named {
     pub(crate) fn open(name: &str, task: &Task) -> Result<Self> {
-        let driver = if name.eq_ignore_ascii_case(UNTRAINED) {
+        let driver = if name.eq_ignore_ascii_case(UNTRAINED) && task.pour.is_none() {
             Driver::Learned(untrained(task))
         } else {
             Driver::open(name, task)?
@@ -53,8 +50,8 @@ impl Named {
     }
 }
 
-pub(crate) fn untrained(task: &Task) -> Arc<Policy> {
-    Arc::new(Policy::untrained(task, CONTROLLER, Stream::Training.seed(0)))
+pub(crate) fn untrained(task: &Task) -> Checkpoint {
+    tutelage_rounds::train::untrained(task, Stream::Training.seed(0))
 }
 
 /// A checkpoint is known by its file's name.
@@ -80,16 +77,18 @@ fn checkpoints(folder: &Path) -> Vec<String> {
 }
 
 impl Policies {
-    /// Starts with `wanted` if it fits, or else the pretrained policy, or else an untrained one.
+    /// Starts with `wanted` if it fits, or else the pretrained policy, or else an untrained one or the expert.
     pub(crate) fn new(task: &Task, folder: &Path, wanted: Option<Named>) -> Self {
         let pretrained = open_policy(PRETRAINED, task)
             .ok()
-            .map(|policy| Named { name: PRETRAINED.into(), driver: Driver::Learned(Arc::new(policy)) });
-        let built_in = pretrained.iter().map(|_| PRETRAINED).chain([UNTRAINED, "expert", "random"]);
+            .map(|policy| Named { name: PRETRAINED.into(), driver: Driver::Learned(policy) });
+        // A policy that takes commands needs more training than the window gives.
+        let fallback = if task.pour.is_some() { "expert" } else { UNTRAINED };
+        let others = [UNTRAINED, "expert", "random"].into_iter().skip_while(|name| *name != fallback);
+        let built_in = pretrained.iter().map(|_| PRETRAINED).chain(others);
         let choices = built_in.map(String::from).chain(checkpoints(folder)).collect();
         let current = wanted.filter(|wanted| wanted.fits(task)).or(pretrained);
-        let current = current
-            .unwrap_or_else(|| Named { name: UNTRAINED.into(), driver: Driver::Learned(untrained(task)) });
+        let current = current.unwrap_or_else(|| Named::open(fallback, task).expect("it is built in"));
         let mut policies = Self { current: current.clone(), incoming: None, earlier: Vec::new(), choices };
         policies.list(&current.name);
         policies

@@ -53,7 +53,12 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 fn stage(name: &str, recipe: &[String]) -> Result<Arc<Staging>> {
-    Staging::new(Arc::new(Task::open(name)?.with_settings(recipe)?))
+    let task = Task::open(name)?.with_settings(recipe)?;
+    if task.pour.is_some() {
+        // It may have to be downloaded, which no frame should wait for.
+        tutelage_rounds::pour::encoder()?;
+    }
+    Staging::new(Arc::new(task))
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

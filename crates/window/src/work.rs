@@ -5,7 +5,6 @@ use std::time::Duration;
 use bevy::prelude::*;
 use tutelage_core::{
     episode::{Control, Episode},
-    judge::TimeLimit,
     seed::Stream,
     start::Start,
     state::SceneState,
@@ -13,9 +12,9 @@ use tutelage_core::{
     task::ActiveTask,
 };
 use tutelage_operator::person::Person;
-use tutelage_rounds::{driver::Driver, replay::Moment};
+use tutelage_rounds::{driver::Driver, pour::Conversation, replay::Moment};
 
-use crate::{Library, Notices, Policies, Review, input, job::Job, notices::Subject};
+use crate::{Library, Notices, Policies, Review, commanding, input, job::Job, notices::Subject};
 
 pub(crate) const REWIND_STEPS: usize = 60;
 /// A deployed episode's end is shown this long, and can be rewound, before the next begins.
@@ -61,7 +60,6 @@ pub(crate) enum From {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Work>()
-        .insert_resource(TimeLimit::RobotSteps)
         .insert_resource(Time::<Fixed>::from_duration(Duration::from_millis(
             (1000.0 * CONTROL_PERIOD_S) as u64,
         )))
@@ -85,12 +83,19 @@ impl Work {
 
 fn advance(world: &mut World) {
     world.run_system_cached(input::steer).expect("the input resources are there");
-    let work = world.resource::<Work>();
+    let (work, person, conversation) =
+        (world.resource::<Work>(), world.resource::<Person>(), world.resource::<Conversation>());
     match work.phase {
         _ if work.is_rewinding() => {}
-        Phase::Waiting if !world.resource::<Person>().gives_input() => {}
+        Phase::Waiting if !person.gives_input() => {}
+        Phase::Running
+            if conversation.awaits_person() && !person.gives_input() && !person.has_taken_over() => {}
         Phase::Waiting | Phase::Running => step(world),
-        Phase::Ended { steps_ago: INTERMISSION_STEPS.. } if work.mode == Mode::Deploy => keep(world),
+        Phase::Ended { steps_ago: INTERMISSION_STEPS.. }
+            if work.mode == Mode::Deploy && !conversation.has_person =>
+        {
+            keep(world)
+        }
         Phase::Ended { steps_ago } => {
             world.resource_mut::<Work>().phase = Phase::Ended { steps_ago: steps_ago + 1 }
         }
@@ -143,11 +148,18 @@ pub(crate) fn begin(world: &mut World, from: From) {
         Mode::Deploy => world.insert_resource(driver),
         Mode::Record => drop(world.remove_resource::<Driver>()),
     }
-    world.run_schedule(Reset);
+    reset(world);
     let states = vec![world.resource::<SceneState>().clone()];
-    let phase = if mode == Mode::Deploy { Phase::Running } else { Phase::Waiting };
+    // A demonstrator needs the first command, which comes with the first step.
+    let is_commanded = world.resource::<ActiveTask>().pour.is_some();
+    let phase = if mode == Mode::Deploy || is_commanded { Phase::Running } else { Phase::Waiting };
     let paused = world.resource::<Work>().paused && mode == Mode::Deploy;
     world.insert_resource(Work { mode, phase, paused, states, rewinding: None });
+}
+
+fn reset(world: &mut World) {
+    world.run_schedule(Reset);
+    commanding::apply(world);
 }
 
 fn save(world: &mut World) {
@@ -191,7 +203,7 @@ pub(crate) fn rewind(world: &mut World) {
     let episode = world.resource::<Episode>();
     let episode = episode.only(0..episode.steps().saturating_sub(REWIND_STEPS));
     let latched = world.resource::<Person>().latched;
-    world.run_schedule(Reset);
+    reset(world);
     world.resource_mut::<Person>().latched = latched;
     world.insert_resource(episode.clone());
 

@@ -2,11 +2,14 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Instant};
 
 use clap::Args;
 use tutelage_camera::CameraPlugin;
-use tutelage_core::{Result, files, task::Task};
+use tutelage_core::{Error, Result, files, task::Task};
+use tutelage_language::Scores;
+use tutelage_learn::Checkpoint;
 use tutelage_rounds::{
     driver::{Driver, Help},
     evaluate::Evaluator,
     frames,
+    pour::{Hardships, LanguageScores, Measures},
 };
 
 use super::Trial;
@@ -30,6 +33,12 @@ pub struct Arguments {
     /// Save the first episode's colour, depth and part images in a new folder; implies --cameras
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
+    /// In a pouring task, light each scene with two lights of random colours
+    #[arg(long)]
+    coloured_light: bool,
+    /// In a pouring task, push the tool 5 cm off its path during each command
+    #[arg(long)]
+    push: bool,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -42,10 +51,16 @@ fn share(text: &str) -> Result<f64, &'static str> {
 impl Arguments {
     pub fn execute(self) -> Result<Output> {
         let task = Arc::new(Task::open(&self.task)?);
+        if task.pour.is_none() && (self.coloured_light || self.push) {
+            return Err(Error::Input(
+                "--coloured-light and --push are for pouring tasks; leave them out".into(),
+            ));
+        }
+        let hardships = Hardships { coloured_light: self.coloured_light, push: self.push };
         let driver = Driver::open(&self.policy, &task)?;
         let cameras =
             (self.cameras || self.frames.is_some()).then(|| CameraPlugin::new(&task)).transpose()?;
-        let evaluator = Evaluator { cameras, ..self.trial.evaluator(&task) };
+        let evaluator = Evaluator { cameras, hardships, ..self.trial.evaluator(&task) };
         if let (Some(folder), Some(cameras)) = (&self.frames, &evaluator.cameras) {
             files::require_new(folder)?;
             frames::save(&task, &driver, cameras, evaluator.first, folder)?;
@@ -60,6 +75,18 @@ impl Arguments {
             result.episodes,
             rate_with_interval(result.success_rate, result.ci95)
         )];
+        lines.extend(
+            result.pouring.iter().flat_map(Measures::rows).map(|(name, figure)| format!("{name}: {figure}")),
+        );
+        let language = match &driver {
+            Driver::Learned(Checkpoint::Language(policy)) => {
+                Some(LanguageScores::of(policy, evaluator.first, 4 * result.episodes)?)
+            }
+            _ => None,
+        };
+        if let Some(LanguageScores { held_out, generated }) = &language {
+            lines.extend([scores_line("Held-out", held_out), scores_line("Generated", generated)]);
+        }
         lines.extend(counts("Failures by stage reached", &result.failed_stages));
         lines.extend(counts("Failures by unmet term", &result.unmet_terms));
         lines.push(format!("Physics faults: {}", result.physics_faults));
@@ -73,8 +100,22 @@ impl Arguments {
         let failure = missed.map(|least| {
             format!("success of {} is below --min-success {least}", percent(result.success_rate))
         });
+        let mut result = serde_json::json!(result);
+        if let Some(language) = language {
+            result["language"] = serde_json::json!(language);
+        }
         Ok(Output::new(result, lines)?.failing_if(failure))
     }
+}
+
+fn scores_line(kind: &str, scores: &Scores) -> String {
+    let [target, order, asked, asked_rightly] =
+        [scores.right_target, scores.right_order, scores.asked_when_clear, scores.asked_when_unclear]
+            .map(percent);
+    let (clear, unclear) = (scores.clear, scores.unclear);
+    format!(
+        "{kind} sentences: of {clear} clear, right target {target}, whole order {order}, asked {asked}; of {unclear} unclear, asked {asked_rightly}"
+    )
 }
 
 fn counts(heading: &str, counts: &BTreeMap<String, usize>) -> Option<String> {

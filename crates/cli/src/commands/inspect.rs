@@ -6,7 +6,6 @@ use std::{
 use clap::Args;
 use serde::Serialize;
 use tutelage_core::{Error, Result, files::has_extension};
-use tutelage_learn::Policy;
 use tutelage_memory::Recording;
 use tutelage_rounds::{Round, RunRecord, collect::Totals, progress};
 
@@ -94,8 +93,8 @@ impl Inspection {
     }
 
     fn add_checkpoint(&mut self, path: &Path) -> Result<()> {
-        let policy = Policy::read(path)?;
-        let (parameters, about) = (policy.parameters(), policy.description);
+        let policy = tutelage_learn::Checkpoint::read(path)?;
+        let (parameters, about) = (policy.parameters(), policy.about());
         let layout = about.layout.to_string();
         self.checkpoints.push(Checkpoint {
             path: path.into(),

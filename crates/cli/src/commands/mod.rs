@@ -10,6 +10,7 @@ pub mod inspect;
 pub mod replay;
 pub mod run;
 pub mod tasks;
+pub mod tell;
 pub mod train;
 #[cfg(feature = "window")]
 pub mod window;
@@ -76,6 +77,7 @@ impl Trial {
             episodes: self.episodes,
             jobs: self.jobs.count(),
             cameras: None,
+            hardships: Default::default(),
         }
     }
 }

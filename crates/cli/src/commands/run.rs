@@ -4,6 +4,7 @@ use clap::Args;
 use tutelage_core::{Result, task::Task};
 use tutelage_rounds::{
     Round,
+    pour::Measures,
     run::{RunOptions, run},
 };
 
@@ -20,7 +21,7 @@ pub struct Arguments {
     /// Decides every episode and the training
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u32,
-    /// What the policy observes
+    /// What the policy observes; a pouring task's always has pixels and its own joints
     #[arg(long, default_value = "state", value_parser = ["state"], ignore_case = true)]
     obs: String,
     /// How many demonstrations to script, or a folder of recorded ones [default: the task's number]
@@ -54,7 +55,12 @@ pub fn round_lines(rounds: &[Round]) -> Vec<String> {
     let line = |round: &Round| {
         let (success, ratio) =
             (rate_with_interval(round.success_rate, round.ci95), percent(round.intervention_ratio));
-        format!("Round {}: success {success}, intervention ratio {ratio}", round.round)
+        match &round.pouring {
+            Some(Measures { picking, pouring, .. }) => {
+                format!("Picking {}, pouring {}, both {success}", percent(*picking), percent(*pouring))
+            }
+            None => format!("Round {}: success {success}, intervention ratio {ratio}", round.round),
+        }
     };
     rounds.iter().map(line).collect()
 }

@@ -1,11 +1,15 @@
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
 use serde_json::json;
 use tutelage_core::{Error, Result, files, recipe::Recipe, seed::Stream, task::Task};
-use tutelage_learn::{Description, Method, Policy, Trainer};
+use tutelage_learn::{Checkpoint, Description, Method, Trainer};
 use tutelage_memory::{Header, read_all};
-use tutelage_rounds::{driver::open_policy, train::train_and_save};
+use tutelage_rounds::{
+    driver::open_policy,
+    train::{train_and_save, untrained},
+};
+use tutelage_sim::CONTROLLER;
 
 use super::{Settings, no_episodes};
 use crate::output::Output;
@@ -44,17 +48,19 @@ impl Arguments {
         let header = &recordings.last().ok_or_else(|| no_episodes(&self.folder))?.header;
         let mut task = Task::from_definition(&header.definition)?;
         header
-            .check_matches(&Header::new(&task, &header.controller, 0))
+            .check_matches(&Header::new(&task, CONTROLLER, 0))
             .map_err(|problem| Error::input(self.folder.display(), problem))?;
         let earlier = self.from.as_deref().map(|name| open_policy(name, &task)).transpose()?;
-        if let Some(Description { width, layers, chunk, execute, .. }) =
-            earlier.as_ref().map(|policy| &policy.description)
-        {
-            task.recipe =
-                Recipe { width: *width, layers: *layers, chunk: *chunk, execute: *execute, ..task.recipe };
+        match &earlier {
+            Some(Checkpoint::State(policy)) => {
+                let Description { width, layers, chunk, execute, .. } = policy.description;
+                task.recipe = Recipe { width, layers, chunk, execute, ..task.recipe };
+            }
+            Some(Checkpoint::Language(policy)) => task.recipe.width = policy.description.width,
+            None => {}
         }
         let unset = json!(task.recipe);
-        let task = task.with_settings(&self.settings.settings)?;
+        let task = Arc::new(task.with_settings(&self.settings.settings)?);
         if let Some(key) =
             MODEL_SETTINGS.iter().find(|&&key| earlier.is_some() && json!(task.recipe)[key] != unset[key])
         {
@@ -63,10 +69,10 @@ impl Arguments {
             )));
         }
         let seed = Stream::Training.seed(self.seed);
-        let policy = earlier.unwrap_or_else(|| Policy::untrained(&task, &header.controller, seed));
+        let policy = earlier.unwrap_or_else(|| untrained(&task, seed));
         let curves = self.out.with_added_extension("tensorboard");
         let trainer = Trainer { recipe: &task.recipe, method: self.method, seed };
-        train_and_save(&trainer, &policy, &recordings, &self.out, &curves, drop)?;
+        train_and_save(&trainer, &task, &policy, &recordings, &self.out, &curves, drop)?;
         let lines = vec![
             format!("Trained for {} updates on {} episodes", task.recipe.updates, recordings.len()),
             format!("Policy: {}", self.out.display()),

@@ -8,8 +8,8 @@ use rand::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Object;
-use crate::seed::Rng;
+use super::{Colour, Object};
+use crate::seed::{Rng, Seed};
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +46,16 @@ impl Amount {
 }
 
 impl Errand {
+    pub fn of(seed: Seed) -> Self {
+        Self::draw(&mut seed.rng("errand"))
+    }
+
+    /// The objects that take up the most room.
+    pub(crate) fn most_crowded() -> Vec<Object> {
+        let bowls = Colour::ALL.map(|colour| Object::Bowl { colour, is_large: true, is_square: true });
+        Object::all().take(2).chain(bowls.into_iter().take(4)).collect()
+    }
+
     /// In half of all errands it takes two or more features to single out the bowl.
     pub fn draw(rng: &mut Rng) -> Self {
         let is_hard = rng.random_bool(0.5);

@@ -7,7 +7,8 @@ mod sheet;
 use std::sync::Arc;
 
 use tutelage_core::{
-    Error, Result, episode::Control, seed::Seed, state::SceneState, step::CONTROL_PERIOD_S, task::Task,
+    Error, Result, episode::Control, pouring::Given, seed::Seed, state::SceneState, step::CONTROL_PERIOD_S,
+    task::Task,
 };
 
 use crate::progress;
@@ -29,6 +30,7 @@ pub struct Clip {
     /// Before each step, and after the last.
     pub states: Vec<SceneState>,
     pub control: Vec<Control>,
+    pub commands: Vec<Given>,
     pub success: bool,
 }
 

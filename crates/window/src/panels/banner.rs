@@ -27,7 +27,7 @@ impl Status {
         let (work, person) = (&desk.work, &desk.person);
         let yours = |hint| Self::new("✋", PERSON, "You have control", hint);
         let status = match (work.phase, work.mode) {
-            (Phase::Ended { .. }, mode) => return Self::of_ending(desk.episode.outcome, mode),
+            (Phase::Ended { .. }, _) => return Self::of_ending(desk),
             (Phase::Waiting, Mode::Record) if desk.episode.steps() == 0 => {
                 Self::new("✋", TEXT, "Ready to record", "Move with W A S D to begin")
             }
@@ -42,6 +42,9 @@ impl Status {
             (Phase::Running, Mode::Deploy) if person.latched => yours("Until you press T to hand back"),
             (Phase::Running, Mode::Deploy) if person.has_taken_over() => {
                 yours("Let go to hand back, or press T to keep control")
+            }
+            (Phase::Running, Mode::Deploy) if desk.conversation.awaits_person() => {
+                Self::new("💬", TEXT, "Waiting for your command", "Press / and type it")
             }
             (Phase::Running, Mode::Deploy) => {
                 let hint = format!("Policy: {}. Press W A S D to take over", label(desk.policies.name()));
@@ -59,12 +62,13 @@ impl Status {
         status
     }
 
-    fn of_ending(outcome: Option<Outcome>, mode: Mode) -> Self {
-        let hint = match mode {
+    fn of_ending(desk: &Desk) -> Self {
+        let hint = match desk.work.mode {
             Mode::Record => "Enter keeps it, Ctrl+R tries again, Ctrl+N discards it",
+            Mode::Deploy if desk.conversation.has_person => "Give another command, or ask for a new scene",
             Mode::Deploy => "The next episode is about to begin; Z rewinds this one",
         };
-        match outcome {
+        match desk.episode.outcome {
             Some(Outcome::Success) => Self::new("✔", GOOD, "Success", hint),
             Some(Outcome::PhysicsFault) => Self::new("✖", BAD, "The simulation blew up", hint),
             _ => Self::new("✖", BAD, "Out of time", hint),

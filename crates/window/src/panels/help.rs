@@ -11,7 +11,7 @@ use crate::input::{
 
 pub(super) fn show(ui: &Ui, view: Rect, desk: &Desk) {
     let axes = [("V", if desk.settings.follow_view { "Axes: view" } else { "Axes: robot" })];
-    let applies = |(_, action): &(&str, &str)| *action != TILT || desk.task.action_space == ActionSpace::Pose;
+    let applies = |(_, action): &(&str, &str)| *action != TILT || desk.task.action_space != ActionSpace::Yaw;
     let rows: Vec<_> = match (desk.settings.show_keys, desk.review.is_open) {
         (false, _) => vec![("H", "Show keys")],
         (true, true) => VIEW_HELP.into(),

@@ -4,7 +4,7 @@ use bevy_egui::egui::{
     Align, Align2, Image, Label, Layout, ProgressBar, Rect, RichText, TextureId, Ui, Vec2,
 };
 
-use super::theme::*;
+use super::{Desk, conversation, theme::*};
 use crate::view::Shown;
 
 const WIDTH: f32 = 150.0;
@@ -12,8 +12,8 @@ const WIDTH: f32 = 150.0;
 const FULL_FORCE_N: f32 = 50.0;
 const HARD_FORCE_N: f32 = 25.0;
 
-pub(super) fn show(ui: &Ui, view: Rect, shown: &Shown, insets: [TextureId; 2]) {
-    let task = &shown.staging.task;
+pub(super) fn show(ui: &Ui, view: Rect, desk: &Desk, insets: [TextureId; 2]) {
+    let (shown, task) = (&*desk.shown, &desk.shown.staging.task);
     over(view, "instruments", Align2::LEFT_TOP).show(ui.ctx(), |ui| {
         card().inner_margin(8).show(ui, |ui| {
             ui.set_width(WIDTH);
@@ -28,14 +28,13 @@ pub(super) fn show(ui: &Ui, view: Rect, shown: &Shown, insets: [TextureId; 2]) {
     });
     over(view, "goal", Align2::RIGHT_TOP).show(ui.ctx(), |ui| {
         card().show(ui, |ui| {
-            ui.set_width(WIDTH);
+            ui.set_width(if task.pour.is_some() { 1.3 * WIDTH } else { WIDTH });
             ui.spacing_mut().item_spacing.y = 3.0;
             ui.label(RichText::new(&task.description).size(13.0));
             for (name, term) in &task.success {
-                let (sign, colour) =
-                    if term.holds(&task.scene, &shown.state) { ("☑", GOOD) } else { ("☐", FAINT) };
-                ui.label(caption(format!("{sign}  {}", name.replace('_', " "))).color(colour));
+                check(ui, &name.replace('_', " "), term.holds(&task.scene, &shown.state));
             }
+            conversation::exchange(ui, desk);
         });
     });
 }

@@ -2,6 +2,7 @@
 
 mod banner;
 mod controls;
+mod conversation;
 mod help;
 mod instruments;
 mod learning;
@@ -16,6 +17,7 @@ use bevy::{ecs::system::SystemParam, prelude::*};
 use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, EguiTextureHandle, egui};
 use tutelage_core::{episode::Episode, task::ActiveTask};
 use tutelage_operator::{person::Person, spacemouse::SpaceMouse};
+use tutelage_rounds::pour::Conversation;
 
 use crate::{
     Learning, Library, Notices, Order, Policies, Review, Settings, Work,
@@ -41,6 +43,7 @@ struct Desk<'w> {
     review: Res<'w, Review>,
     shown: Res<'w, Shown>,
     time: Res<'w, Time<Virtual>>,
+    conversation: Res<'w, Conversation>,
     drag: Res<'w, Drag>,
     spacemouse: Res<'w, SpaceMouse>,
     settings: ResMut<'w, Settings>,
@@ -68,7 +71,8 @@ fn draw(
     mut window: Single<&mut Window>,
     (mut attention, mut orbit): (ResMut<Attention>, ResMut<Orbit>),
     insets: Res<Insets>,
-    mut typed: Local<top_bar::Typed>,
+    camera: Single<(&Camera, &Transform)>,
+    (mut typed, mut draft): (Local<top_bar::Typed>, Local<conversation::Draft>),
 ) -> Result {
     let insets = insets.images.clone().map(|image| contexts.add_image(EguiTextureHandle::Strong(image)));
     let context = contexts.ctx_mut()?;
@@ -85,12 +89,18 @@ fn draw(
             memory::show(ui, &mut desk);
         },
     );
-    egui::Panel::bottom("transport").frame(theme::bar()).show(ui, |ui| transport::show(ui, &mut desk));
+    egui::Panel::bottom("transport").frame(theme::bar()).show(ui, |ui| {
+        if desk.task.pour.is_some() && !desk.review.is_open {
+            conversation::command_box(ui, &mut desk, &mut draft);
+        }
+        transport::show(ui, &mut desk);
+    });
 
     let view = ui.available_rect_before_wrap();
     let status = banner::Status::of(&desk);
+    conversation::overlay(ui, view, &desk, (camera.0, (*camera.1).into()));
     banner::show(ui, view, &status);
-    instruments::show(ui, view, &desk.shown, insets);
+    instruments::show(ui, view, &desk, insets);
     help::show(ui, view, &desk);
     notices::show(ui, view, &mut desk.notices);
 

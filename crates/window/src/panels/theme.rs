@@ -96,3 +96,9 @@ pub fn hatch(ui: &Ui, area: Rect, spacing: f32, colour: Color32) {
         painter.line_segment([foot, foot + run], Stroke::new(spacing * 0.3, colour));
     }
 }
+
+/// A condition, ticked if it holds.
+pub fn check(ui: &mut Ui, name: &str, holds: bool) {
+    let (sign, colour) = if holds { ("☑", GOOD) } else { ("☐", FAINT) };
+    ui.label(caption(format!("{sign}  {name}")).color(colour));
+}

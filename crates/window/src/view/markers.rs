@@ -36,8 +36,12 @@ impl Shown {
     pub fn plumb_line(&self) -> (Vec3, f32) {
         let (state, scene) = (&self.state, &self.staging.task.scene);
         let from = state.held.map_or(state.tool, |held| state.bodies[held].pose).translation;
-        let others =
-            scene.bodies.iter().zip(&state.bodies).enumerate().filter(|(body, _)| Some(*body) != state.held);
+        let others = scene
+            .bodies
+            .iter()
+            .zip(&state.bodies)
+            .enumerate()
+            .filter(|(index, (body, _))| Some(*index) != state.held && body.starts_in.is_none());
         let drops = others
             .flat_map(|(_, (body, at))| body.solids.iter().filter_map(|solid| solid.drop_m(at.pose, from)));
         (from, drops.fold(from.z.max(0.0), f32::min))

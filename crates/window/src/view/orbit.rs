@@ -98,10 +98,19 @@ impl Orbit {
     fn take_up(&mut self, preset: Preset, shown: &Shown) {
         let places = shown.staging.task.jobs.iter().flat_map(|job| [&job.grasp.frame, &job.insert.onto]);
         let places = places.map(|frame| frame.in_world(&shown.state).translation);
+        let (base, table) = (shown.staging.task.scene.robot.world_from_base, shown.staging.task.pour.iter());
+        let corners = table.flat_map(|table| {
+            let (radius_m, bearing_deg) = (table.radius_m.high, table.bearing_deg);
+            [0.0, 0.5, 1.0].map(|share| {
+                base * (Vec2::from_angle(bearing_deg.at(share).to_radians()) * radius_m).extend(0.0)
+            })
+        });
+        let places = places.chain(corners);
         let (low, high) =
             places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| (low.min(place), high.max(place)));
         let (middle, span_m) = ((low + high) / 2.0, low.distance(high));
         let (bearing_deg, elevation_deg, distance_m, raise_m) = match preset {
+            Preset::Overview if span_m > 1.0 => (8.0, 30.0, 1.45 * span_m, 0.1),
             Preset::Overview => (48.0, 24.0, 1.15 + 0.6 * span_m, 0.19),
             Preset::Front => (0.0, 25.0, 0.6 + 0.8 * span_m, 0.08),
             Preset::Side => (90.0, 8.0, 0.6 + 0.8 * span_m, 0.1),

@@ -9,6 +9,8 @@ use tutelage_core::{
     seed::Seed,
     state::{BodyState, SceneState},
 };
+use tutelage_operator::person::Person;
+use tutelage_rounds::pour::Conversation;
 
 use crate::{
     Review, Work,
@@ -26,14 +28,19 @@ pub(crate) struct Shown {
 pub(super) fn update(
     mut commands: Commands,
     (work, episode, live): (Res<Work>, Res<Episode>, Res<LiveStaging>),
-    review: Res<Review>,
+    (review, conversation, person): (Res<Review>, Res<Conversation>, Res<Person>),
     time: Res<Time<Fixed>>,
 ) {
     let (staging, seed, states, is_moving) = match review.shown.as_ref().filter(|_| review.is_open) {
         Some(shown) => {
             (&shown.staging, shown.clip.seed, &shown.clip.states[..=review.step], review.is_playing())
         }
-        None => (&live.0, episode.seed, &work.states[..], work.is_moving() && !review.is_open),
+        None => (
+            &live.0,
+            episode.seed,
+            &work.states[..],
+            work.is_moving() && !review.is_open && (!conversation.awaits_person() || person.has_taken_over()),
+        ),
     };
     let state = match states {
         [.., before, after] if is_moving => between(before, after, time.overstep_fraction()),

@@ -29,7 +29,7 @@ pub(super) fn set_up(mut commands: Commands, mut clusters: ResMut<GlobalClusterS
         Projection::from(PerspectiveProjection { fov: FIELD_OF_VIEW_RAD, near: 0.02, ..default() }),
         Tonemapping::None,
         ClusterConfig::Single,
-        DistanceFog { color: BACKDROP, falloff: FogFalloff::Linear { start: 2.0, end: 4.8 }, ..default() },
+        DistanceFog { color: BACKDROP, falloff: FogFalloff::Linear { start: 2.5, end: 5.2 }, ..default() },
     ));
     let from = |x, y, z| Transform::from_xyz(x, y, z).looking_at(Vec3::ZERO, Vec3::Z);
     let (warm, cool) = (Color::srgb(1.0, 0.98, 0.95), Color::srgb(0.88, 0.93, 1.0));
@@ -41,7 +41,7 @@ pub(super) fn set_up(mut commands: Commands, mut clusters: ResMut<GlobalClusterS
             shadow_depth_bias: 0.004,
             ..default()
         },
-        CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 3.2, ..default() }.build(),
+        CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 3.6, ..default() }.build(),
         from(0.25, -0.2, 1.0),
     ));
     commands

@@ -1,0 +1,110 @@
+//! Pictures from the overhead camera: for the policy when it is given a command, and for its detector to learn from.
+
+use std::{f32::consts::TAU, sync::Arc};
+
+use bevy::math::{Vec2, Vec3};
+use rand::{RngExt, seq::IteratorRandom};
+use tutelage_camera::{Canvas, Look, Model, Picture};
+use tutelage_core::{
+    Pose,
+    pouring::{Object, Table},
+    seed::{Rng, Seed},
+    start::Start,
+    state::{BodyState, SceneState},
+    task::Task,
+};
+use tutelage_learn::pour::Labelled;
+
+const COLOURED_LIGHT_SHARE: f64 = 0.7;
+
+pub(super) struct Overhead {
+    task: Arc<Task>,
+    model: Model,
+    canvas: Canvas,
+    picture: Picture,
+}
+
+impl Overhead {
+    fn new(task: &Arc<Task>) -> Self {
+        let model = Model::new(&task.scene).expect("a driver is ready once the scene can be drawn");
+        Self { task: task.clone(), model, canvas: Canvas::new(task.image_px), picture: Picture::default() }
+    }
+
+    /// The one in `slot`, unless that is another task's.
+    pub fn kept_for<'a>(slot: &'a mut Option<Self>, task: &Arc<Task>) -> &'a mut Self {
+        slot.take_if(|kept| !Arc::ptr_eq(&kept.task, task));
+        slot.get_or_insert_with(|| Self::new(task))
+    }
+
+    pub fn picture(&mut self, state: &SceneState, seed: Seed, has_coloured_light: bool) -> &[[u8; 3]] {
+        let scene = &self.task.scene;
+        let look =
+            if has_coloured_light { Look::coloured(scene, seed) } else { Look::of_episode(&self.task, seed) };
+        self.canvas.begin(scene.cameras[0].in_world(state), scene.cameras[0].fovy_deg);
+        self.model.draw(scene, state, &look, &mut self.canvas);
+        self.canvas.develop(&mut self.picture);
+        &self.picture.colour
+    }
+}
+
+/// Scenes from `first` on, each posed as some command might find it. Nothing is simulated.
+pub(crate) fn labelled_pictures(task: &Arc<Task>, first: Seed) -> impl FnMut() -> Labelled {
+    let (mut overhead, mut numbers) = (Overhead::new(task), first.number..);
+    move || {
+        let seed = first.stream.seed(numbers.next().expect("the numbers never end"));
+        let (table, mut rng) = (task.pour.as_ref().expect("the task pours"), seed.rng("picture"));
+        let Start { joints_rad, finger_m, bodies, .. } = Start::draw(task, seed);
+        let bodies = bodies.into_iter().map(|pose| BodyState { pose, ..BodyState::default() }).collect();
+        let tool = task.scene.robot.tool_pose(&joints_rad);
+        let mut state =
+            SceneState { tool, joints_rad, fingers_m: [finger_m; 2], bodies, ..SceneState::default() };
+        if rng.random() {
+            pose_after_picking(task, table, &mut state, &mut rng);
+        }
+        let in_base = |body: usize| {
+            task.scene.robot.world_from_base.inverse_transform_point(state.bodies[body].pose.translation)
+        };
+        let standing = table.present(&state).filter(|(_, body)| Some(*body) != state.held);
+        let objects = standing.map(|(object, body)| (object, in_base(body).truncate())).collect();
+        Labelled {
+            pixels: overhead.picture(&state, seed, rng.random_bool(COLOURED_LIGHT_SHARE)).into(),
+            objects,
+        }
+    }
+}
+
+/// Puts a cup in the hand, and sometimes some of its balls in a bowl.
+fn pose_after_picking(task: &Task, table: &Table, state: &mut SceneState, rng: &mut Rng) {
+    let mut any = |is_cup| {
+        table
+            .present(state)
+            .filter(|(object, _)| Object::is_cup(*object) == is_cup)
+            .choose(rng)
+            .map(|(_, body)| body)
+    };
+    let (Some(cup), Some(bowl)) = (any(true), any(false)) else { return };
+    let (lift, bowl_floor) = (
+        state.tool.translation - state.bodies[cup].pose.translation,
+        task.scene.bodies[bowl].bounds(state.bodies[bowl].pose),
+    );
+    let poured_share = if rng.random_bool(0.3) { rng.random() } else { 0.0 };
+    state.held = Some(cup);
+    for (index, body) in task
+        .scene
+        .bodies
+        .iter()
+        .enumerate()
+        .filter(|(index, body)| *index == cup || body.starts_in == Some(cup))
+    {
+        state.bodies[index].pose = if index != cup && rng.random_bool(poured_share) {
+            let across = Vec2::from_angle(rng.random_range(0.0..TAU)) * 0.055 * rng.random::<f32>().sqrt();
+            Pose::from_translation(
+                bowl_floor.center().with_z(bowl_floor.mins.z)
+                    + across.extend(0.0)
+                    + Vec3::Z * 2.0 * body.radius_m,
+            )
+        } else {
+            state.bodies[index].pose.append_translation(lift)
+        };
+    }
+}
