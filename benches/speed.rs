@@ -1,18 +1,24 @@
-//! Stepping, rendering, inference and training, each on its own. docs/performance.md has the figures.
+//! Stepping, rendering, inference, training and retrieval, each on its own. docs/performance.md has the figures.
 
 use std::sync::Arc;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use rand::RngExt;
 use tutelage_camera::{Canvas, Look, Model, Picture};
 use tutelage_core::{
     episode::Episode, recipe::Recipe, seed::Stream, source::Kind, start::Start, step::Stepping, task::Task,
 };
+use tutelage_dialogue::{index::Index, likeness, store::Vectors};
 use tutelage_learn::{Checkpoint, Method, Policy, Trainer};
 use tutelage_rounds::driver::{Driver, Help, open_policy, simulator};
 use tutelage_sim::CONTROLLER;
 
 fn nut_assembly() -> Arc<Task> {
     Arc::new(Task::open("nut-assembly").expect("a shipped task"))
+}
+
+fn working_tasks() -> impl Iterator<Item = Arc<Task>> {
+    Kind::Task.shipped_names().into_iter().filter_map(|name| Task::open_for_work(name).ok()).map(Arc::new)
 }
 
 fn demonstrations(task: &Arc<Task>, count: u64) -> Vec<Episode> {
@@ -28,11 +34,10 @@ fn demonstrations(task: &Arc<Task>, count: u64) -> Vec<Episode> {
 fn stepping(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("stepping");
     group.sample_size(10);
-    for name in Kind::Task.shipped_names() {
-        let task = Arc::new(Task::open(name).expect("a shipped task"));
+    for task in working_tasks() {
         let steps = demonstrations(&task, 10).iter().map(Episode::steps).sum::<usize>();
         group.throughput(Throughput::Elements(steps as u64));
-        group.bench_function(name, |bencher| bencher.iter(|| demonstrations(&task, 10)));
+        group.bench_function(&task.name, |bencher| bencher.iter(|| demonstrations(&task, 10)));
     }
     group.finish();
 
@@ -44,8 +49,7 @@ fn stepping(criterion: &mut Criterion) {
 /// All of a scene's cameras at each state of an expert episode, because the cost depends on the view.
 fn rendering(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("rendering");
-    for name in Kind::Task.shipped_names() {
-        let task = Arc::new(Task::open(name).expect("a shipped task"));
+    for task in working_tasks() {
         let (mut app, mut states) = (Driver::Expert.app(&task, Help::None), Vec::new());
         app.reset(Start::draw(&task, Stream::Evaluation.seed(0)));
         while app.episode().outcome.is_none() {
@@ -62,7 +66,7 @@ fn rendering(criterion: &mut Criterion) {
             }
         };
         group.throughput(Throughput::Elements(states.len() as u64));
-        group.bench_function(name, |bencher| bencher.iter(|| states.iter().for_each(&mut draw)));
+        group.bench_function(&task.name, |bencher| bencher.iter(|| states.iter().for_each(&mut draw)));
     }
     group.finish();
 }
@@ -86,5 +90,23 @@ fn training(criterion: &mut Criterion) {
     group.finish();
 }
 
-criterion_group!(benches, stepping, rendering, inference, training);
+/// At its worst: every event has the question that is asked, so every picture is compared.
+fn retrieval(criterion: &mut Criterion) {
+    let mut rng = Stream::Evaluation.seed(0).rng("vectors");
+    let mut vectors = || Vectors {
+        image: (0..likeness::LENGTH)
+            .map(|_| rng.random_range(-1.7..1.7) / (likeness::LENGTH as f32).sqrt())
+            .collect(),
+        question: vec![384f32.sqrt().recip(); 384],
+    };
+    for events in [10_000, 100_000] {
+        let (mut index, probe) = (Index::default(), vectors());
+        (0..events).for_each(|event| index.add(event, "What is this called?".into(), None, vectors()));
+        criterion.bench_function(&format!("retrieval/{events}"), |bencher| {
+            bencher.iter(|| index.search(&probe, None))
+        });
+    }
+}
+
+criterion_group!(benches, stepping, rendering, inference, training, retrieval);
 criterion_main!(benches);

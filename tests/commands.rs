@@ -108,8 +108,8 @@ fn compare_tells_the_expert_from_chance() {
 fn every_shipped_task_is_listed_checks_cleanly_and_has_a_policy_that_works() {
     let sandbox = Sandbox::new();
     let listed = sandbox.json("tasks");
-    for (task, listed) in shipped_tasks().zip(listed["tasks"].as_array().unwrap()) {
-        assert_eq!(listed["name"], task.name);
+    for task in shipped_tasks() {
+        assert!(listed["tasks"].as_array().unwrap().iter().any(|listed| listed["name"] == task.name));
         assert_eq!(sandbox.json(&format!("check {}", task.name))["warnings"], serde_json::json!([]));
         sandbox.json(&format!("eval {} --policy pretrained --episodes 40 --min-success 0.8", task.name));
     }

@@ -3,6 +3,8 @@
 mod bad_input;
 mod cameras;
 mod commands;
+mod dialogue;
+mod endpoint;
 mod episodes;
 mod expert;
 mod guide;

@@ -89,8 +89,9 @@ pub fn task(name: &str) -> Arc<Task> {
     Arc::new(Task::open(name).unwrap())
 }
 
+/// Those in which there is something to do.
 pub fn shipped_tasks() -> impl Iterator<Item = Arc<Task>> {
-    Kind::Task.shipped_names().into_iter().map(task)
+    Kind::Task.shipped_names().into_iter().map(task).filter(|task| task.show.is_none())
 }
 
 /// Those whose expert works through stages, and for which there is a scripted operator.

@@ -1,5 +1,6 @@
 //! The operator's window: on a clock of our own with no display, and under Xvfb with real keys.
 
+mod chatting;
 mod commanding;
 mod control;
 mod display;
@@ -23,7 +24,7 @@ use tutelage_core::{
     step::{Command, Stepping},
 };
 use tutelage_memory::read_all;
-use tutelage_window::{Library, Notices, Options, Order, Settings, Work, desk};
+use tutelage_window::{Chatting, Library, Notices, Options, Order, Settings, Work, desk};
 
 use crate::support::Sandbox;
 
@@ -35,7 +36,8 @@ struct Desk {
 }
 
 fn options(sandbox: &Sandbox) -> Options {
-    Options { task: "nut-assembly".into(), out: Some(sandbox.path("out")), ..default() }
+    let dialogue = tutelage_dialogue::Settings { memory: sandbox.path("memory"), ..default() };
+    Options { task: "nut-assembly".into(), out: Some(sandbox.path("out")), dialogue, ..default() }
 }
 
 fn saved(sandbox: &Sandbox) -> Vec<Episode> {
@@ -116,7 +118,9 @@ impl Desk {
     fn order(&mut self, order: Order) {
         self.app.world_mut().write_message(order);
         self.wait_for("an order", |desk| {
-            !desk.get::<Library>().is_busy() && !desk.get::<Work>().is_rewinding()
+            !desk.get::<Library>().is_busy()
+                && !desk.get::<Work>().is_rewinding()
+                && !desk.get::<Chatting>().is_busy()
         });
     }
 

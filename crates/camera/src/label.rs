@@ -4,7 +4,7 @@ use std::{io::Cursor, path::Path};
 
 use bevy::math::{Vec2, Vec3, Vec4};
 use image::{ImageReader, Rgb, RgbImage, imageops};
-use tutelage_core::{Error, Result, files};
+use tutelage_core::{Error, Result, files, source::shipped_scene_file};
 
 const MAX_MEGABYTES: u64 = 32;
 
@@ -14,7 +14,9 @@ pub struct Label(Vec<RgbImage>);
 impl Label {
     /// `beneath` shows through where the image is transparent.
     pub fn read(path: &Path, beneath: Vec3) -> Result<Self> {
-        let reader = ImageReader::new(Cursor::new(files::read(path, MAX_MEGABYTES)?)).with_guessed_format();
+        let bytes = shipped_scene_file(path)
+            .map_or_else(|| files::read(path, MAX_MEGABYTES), |bytes| Ok(bytes.into()))?;
+        let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();
         let image = reader.map_err(|cause| Error::reading(path, cause))?.decode().map_err(|cause| {
             Error::input(path.display(), format_args!("a label must be a whole PNG or JPEG image: {cause}"))
         })?;

@@ -2,11 +2,14 @@
 
 mod commands;
 mod output;
+mod prompt;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{check, collect, compare, eval, inspect, replay, run, tasks, tell, train};
+use commands::{
+    chat, check, collect, compare, eval, inspect, memory, replay, run, study, tasks, tell, train,
+};
 
 /// A simulator in which robots learn on the job.
 #[derive(Parser)]
@@ -17,9 +20,12 @@ struct Arguments {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     json: bool,
-    /// Read the pouring policy's text encoder from this folder, and download nothing
+    /// Read the text encoder from this folder, and download nothing
     #[arg(long, global = true, value_name = "DIR")]
     encoder: Option<std::path::PathBuf>,
+    /// Read the vision-language model from this folder, and download nothing
+    #[arg(long, global = true, value_name = "DIR")]
+    vlm: Option<std::path::PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -31,6 +37,12 @@ enum Command {
     Window(commands::window::Arguments),
     /// Give the pouring robot commands in words
     Tell(tell::Arguments),
+    /// Ask about what the robot sees, or about a picture, and correct its answers
+    Chat(chat::Arguments),
+    /// List, fix or delete what the robot has been taught, or update its model
+    Memory(memory::Arguments),
+    /// Rerun a paper's experiment
+    Study(study::Arguments),
     /// Measure a policy on unassisted episodes
     Eval(eval::Arguments),
     /// Measure two policies on the same episodes
@@ -53,7 +65,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, json, encoder } = match Arguments::try_parse() {
+    let Arguments { command, json, encoder, vlm } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let problem = error.to_string().trim_start_matches("error: ").trim_end().to_string();
@@ -62,7 +74,10 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     if let Some(folder) = encoder {
-        tutelage_rounds::pour::use_encoder_in(folder);
+        tutelage_language::ENCODER.use_folder(folder);
+    }
+    if let Some(folder) = vlm {
+        tutelage_dialogue::VLM.use_folder(folder);
     }
     let result = match command {
         Command::Run(arguments) => arguments.execute(),
@@ -70,7 +85,10 @@ fn main() -> ExitCode {
         Command::Window(arguments) => arguments.execute(),
         #[cfg(feature = "window")]
         Command::Devices(choice) => choice.execute(json),
-        Command::Tell(arguments) => arguments.execute(),
+        Command::Tell(arguments) => arguments.execute(json),
+        Command::Chat(arguments) => arguments.execute(json),
+        Command::Memory(arguments) => arguments.execute(),
+        Command::Study(arguments) => arguments.execute(),
         Command::Eval(arguments) => arguments.execute(),
         Command::Compare(arguments) => arguments.execute(),
         Command::Collect(arguments) => arguments.execute(),

@@ -41,7 +41,8 @@ pub fn finish(result: Result<Output>, json: bool) -> ExitCode {
     };
     let error = match result {
         Ok(output) => {
-            let printed = print(if json { output.json.to_string() } else { output.lines.join("\n") });
+            let text = if json { output.json.to_string() } else { output.lines.join("\n") };
+            let printed = if text.is_empty() { Ok(()) } else { print(text) };
             printed.err().or(output.failure.map(Error::Failed))
         }
         Err(error) if json => print(serde_json::json!({ "error": error.to_string() }).to_string())

@@ -1,6 +1,6 @@
 //! Sensor cameras as a scene file places them.
 
-use bevy::math::Quat;
+use bevy::math::{Quat, Vec2, Vec3};
 use serde::Deserialize;
 
 use crate::{Pose, scene::check_position, state::SceneState, toml_file::within};
@@ -23,6 +23,12 @@ impl Camera {
         check_position("at", &self.at)?;
         within("the length of quat_wxyz", Quat::from_array(self.quat_wxyz).length(), 0.9, 1.1)?;
         within("fovy_deg", self.fovy_deg, 1.0, 150.0)
+    }
+
+    /// Where a point in the world shows, from (0, 0) at the top left to (1, 1).
+    pub fn share_of_picture(&self, state: &SceneState, point: Vec3) -> Vec2 {
+        let seen = self.in_world(state).inverse() * point;
+        Vec2::new(-seen.x, seen.y) / (2.0 * seen.z * (self.fovy_deg.to_radians() / 2.0).tan()) + 0.5
     }
 
     pub fn in_world(&self, state: &SceneState) -> Pose {

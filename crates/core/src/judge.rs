@@ -44,7 +44,8 @@ fn judge(
     if episode.outcome.is_some() {
         return;
     }
-    let is_done = task.unmet_terms(&state).next().is_none()
+    let is_done = task.show.is_none()
+        && task.unmet_terms(&state).next().is_none()
         && (task.pour.is_none() || Given::completes(&episode.commands, &task.scene, &state));
     streak.0 = if is_done { streak.0 + 1 } else { 0 };
     let counted = match *limit {

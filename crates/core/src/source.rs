@@ -67,6 +67,11 @@ impl Kind {
     }
 }
 
+/// A file that a scene names. Only a shipped scene's paths are relative, and its files are built in.
+pub fn shipped_scene_file(path: &Path) -> Option<&'static [u8]> {
+    SCENES.get_file(path).map(|file| file.contents())
+}
+
 impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let text = String::from_utf8(files::read(path, MAX_TEXT_MEGABYTES)?)

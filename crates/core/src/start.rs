@@ -14,6 +14,7 @@ use crate::{
     scene::check_position,
     seed::{Rng, Seed},
     solid::within_gap,
+    state::{BodyState, SceneState},
     task::Task,
     toml_file::Interval,
 };
@@ -64,6 +65,17 @@ impl Start {
         Self::search(task, seed, objects, TRIES_FOR_GIVEN_OBJECTS)
     }
 
+    /// The scene as it stands at this start, with nothing simulated.
+    pub fn posed(self, task: &Task) -> SceneState {
+        SceneState {
+            tool: task.scene.robot.tool_pose(&self.joints_rad),
+            joints_rad: self.joints_rad,
+            fingers_m: [self.finger_m; 2],
+            bodies: self.bodies.into_iter().map(|pose| BodyState { pose, ..BodyState::default() }).collect(),
+            ..SceneState::default()
+        }
+    }
+
     /// Fails where the ranges leave so little room that a search might not end.
     pub(crate) fn check_room(task: &Task) -> Result<(), String> {
         let crowded = "start: the parts nearly always overlap; widen or separate their ranges";
@@ -84,6 +96,9 @@ impl Start {
         if let Some(table) = &task.pour {
             joints_rad[0] += table.draw_bearing_rad(&mut rng);
             (0..tries).find(|_| table.set(&task.scene, objects, &mut bodies, &mut rng).is_some())?;
+        }
+        if let Some(show) = &task.show {
+            show.set(&task.scene, &mut bodies, &mut rng);
         }
         for (ball, body) in task.scene.bodies.iter().enumerate() {
             if let Some(cup) = body.starts_in {

@@ -13,6 +13,7 @@ use crate::{
     pouring::Table,
     recipe::{Recipe, TOOL},
     scene::Scene,
+    showing::Show,
     source::{Kind, Source},
     stage::{Job, Stages},
     start::{Start, StartRange},
@@ -43,6 +44,8 @@ pub struct Task {
     pub jobs: Vec<Job>,
     /// Makes it a task of picking and pouring on command, which has no jobs.
     pub pour: Option<Table>,
+    /// Makes it a scene to talk about, in which there is nothing to do.
+    pub show: Option<Show>,
     pub recipe: Recipe,
     /// The side of each sensor camera's square image.
     pub image_px: usize,
@@ -96,6 +99,7 @@ struct TaskFile {
     flags: Vec<Vec<String>>,
     expert: Option<Stages>,
     pour: Option<Table>,
+    show: Option<Show>,
     #[serde(default)]
     recipe: Recipe,
 }
@@ -104,6 +108,14 @@ impl Task {
     /// A shipped task's name, or the path of a task file.
     pub fn open(name: &str) -> Result<Self> {
         Self::parse(Kind::Task.open(name, Path::new(""))?)
+    }
+
+    /// As [`Self::open`], for a command that needs something to be done.
+    pub fn open_for_work(name: &str) -> Result<Self> {
+        let task = Self::open(name)?;
+        let problem =
+            "is a scene to talk about, with nothing to do; open it with `tutelage chat` or `tutelage window`";
+        if task.show.is_some() { Err(Error::input(name, problem)) } else { Ok(task) }
     }
 
     pub fn parse(source: Source) -> Result<Self> {
@@ -166,17 +178,25 @@ impl TaskFile {
         if is_commanded != (self.action == ActionSpace::Joints) {
             return Err("action = \"joints\" and a [pour] table go together; give both or neither".into());
         }
-        if is_commanded && (self.expert.is_some() || !self.observe.is_empty()) {
+        let is_staged = !is_commanded && self.show.is_none();
+        if !is_staged
+            && (self.expert.is_some() || !self.observe.is_empty() || is_commanded == self.show.is_some())
+        {
             return Err(
-                "a task with a [pour] table has its own expert and observes no frames; remove those".into()
+                "[pour], [show], and [expert] with observe each make a kind of task; keep one of the three"
+                    .into(),
             );
         }
+        self.show
+            .iter_mut()
+            .try_for_each(|show| show.resolve(&scene))
+            .map_err(|problem| format!("show: {problem}"))?;
         self.pour
             .iter_mut()
             .try_for_each(|table| table.resolve(&scene))
             .map_err(|problem| format!("pour: {problem}"))?;
-        within("the number of success terms", self.success.len(), usize::from(!is_commanded), 100)?;
-        within("the number of frames in observe", self.observe.len(), usize::from(!is_commanded), 100)?;
+        within("the number of success terms", self.success.len(), usize::from(is_staged), 100)?;
+        within("the number of frames in observe", self.observe.len(), usize::from(is_staged), 100)?;
         for frame in &mut self.observe {
             scene.resolve(frame).map_err(|problem| format!("observe: {problem}"))?;
         }
@@ -212,11 +232,12 @@ impl TaskFile {
             action_space: self.action,
             observed: self.observe,
             start_ranges: start_ranges.collect::<Result<_, _>>()?,
-            jobs: if is_commanded {
-                Vec::new()
-            } else {
+            jobs: if is_staged {
                 self.expert.unwrap_or_default().into_jobs(&scene, &terms)?
+            } else {
+                Vec::new()
             },
+            show: self.show,
             pour: self.pour,
             success: self.success,
             conditions: self.conditions,

@@ -1,14 +1,14 @@
-//! The six-layer BERT inside all-MiniLM-L6-v2. It is frozen, so its weights are plain tensors.
+//! The six-layer BERT inside all-MiniLM-L6-v2.
 
 use burn::tensor::{
     Device, Int, Tensor, TensorData,
     activation::{gelu, softmax},
-    module::{layer_norm, linear},
 };
-use safetensors::{Dtype, SafeTensors};
-use xxhash_rust::xxh3::Xxh3;
 
-use crate::layers::{tensor, values};
+use crate::{
+    frozen::{Dense, Norm, Weights},
+    layers::{tensor, values},
+};
 
 pub(crate) const WIDTH: usize = 384;
 pub(crate) const MAX_TOKENS: usize = 512;
@@ -17,8 +17,6 @@ const LAYERS: usize = 6;
 const HEADS: usize = 12;
 const INNER_WIDTH: usize = 1536;
 const NORM_EPSILON: f64 = 1e-12;
-/// XXH3 of the tensors in the order read. Other models have the same shapes, and a grounding that
-/// was trained on this one would misread them without any sign.
 const FINGERPRINT: u64 = 0xc7fc_4e35_c701_8ed4;
 
 pub(crate) struct Bert {
@@ -51,34 +49,16 @@ struct Grid {
     padding: Tensor<4>,
 }
 
-struct Dense {
-    weight: Tensor<2>,
-    bias: Tensor<1>,
-}
-
-struct Norm {
-    scale: Tensor<1>,
-    shift: Tensor<1>,
-}
-
-struct Weights<'a> {
-    file: SafeTensors<'a>,
-    fingerprint: Xxh3,
-}
-
 impl Bert {
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
-        let file = SafeTensors::deserialize(bytes).map_err(|_| "it is not a whole safetensors file")?;
-        let mut weights = Weights { file, fingerprint: Xxh3::new() };
+        let mut weights = Weights::new(bytes)?;
         let tokens = weights.read("embeddings.word_embeddings.weight", &[VOCABULARY, WIDTH])?;
         let positions = weights.read("embeddings.position_embeddings.weight", &[MAX_TOKENS, WIDTH])?;
         let segments = weights.read("embeddings.token_type_embeddings.weight", &[2, WIDTH])?;
         let positions = positions.iter().zip(segments[..WIDTH].iter().cycle()).map(|(a, b)| a + b).collect();
-        let norm = weights.norm("embeddings.LayerNorm")?;
-        let layers = (0..LAYERS).map(|index| weights.layer(index)).collect::<Result<_, _>>()?;
-        if weights.fingerprint.digest() != FINGERPRINT {
-            return Err("its weights are damaged, or are another model's".into());
-        }
+        let norm = weights.norm("embeddings.LayerNorm", WIDTH, NORM_EPSILON)?;
+        let layers = (0..LAYERS).map(|index| Layer::read(&mut weights, index)).collect::<Result<_, _>>()?;
+        weights.check(FINGERPRINT)?;
         Ok(Self { tokens, positions, norm, layers })
     }
 
@@ -119,6 +99,20 @@ impl Grid {
 }
 
 impl Layer {
+    fn read(weights: &mut Weights, index: usize) -> Result<Self, String> {
+        let name = |part: &str| format!("encoder.layer.{index}.{part}");
+        Ok(Self {
+            query: weights.dense(&[(name("attention.self.query"), WIDTH)], WIDTH)?,
+            key: weights.dense(&[(name("attention.self.key"), WIDTH)], WIDTH)?,
+            value: weights.dense(&[(name("attention.self.value"), WIDTH)], WIDTH)?,
+            merge: weights.dense(&[(name("attention.output.dense"), WIDTH)], WIDTH)?,
+            attention_norm: weights.norm(&name("attention.output.LayerNorm"), WIDTH, NORM_EPSILON)?,
+            widen: weights.dense(&[(name("intermediate.dense"), INNER_WIDTH)], WIDTH)?,
+            narrow: weights.dense(&[(name("output.dense"), WIDTH)], INNER_WIDTH)?,
+            output_norm: weights.norm(&name("output.LayerNorm"), WIDTH, NORM_EPSILON)?,
+        })
+    }
+
     fn forward(&self, states: Tensor<2>, grid: &Grid) -> Tensor<2> {
         let [sequences, _, _, length] = grid.padding.dims();
         let [query, key, value] = [&self.query, &self.key, &self.value].map(|dense| {
@@ -131,63 +125,5 @@ impl Layer {
         let attended = attended.select(0, grid.cells.clone());
         let states = self.attention_norm.forward(self.merge.forward(attended) + states);
         self.output_norm.forward(self.narrow.forward(gelu(self.widen.forward(states.clone()))) + states)
-    }
-}
-
-impl Dense {
-    fn forward(&self, states: Tensor<2>) -> Tensor<2> {
-        linear(states, self.weight.clone(), Some(self.bias.clone()))
-    }
-}
-
-impl Norm {
-    fn forward(&self, states: Tensor<2>) -> Tensor<2> {
-        layer_norm(states, self.scale.clone(), Some(self.shift.clone()), NORM_EPSILON)
-    }
-}
-
-impl Weights<'_> {
-    fn read(&mut self, name: &str, shape: &[usize]) -> Result<Vec<f32>, String> {
-        let view =
-            self.file.tensor(name).ok().filter(|view| view.dtype() == Dtype::F32 && view.shape() == shape);
-        let view = view.ok_or_else(|| format!("it has no 32-bit tensor {name} of shape {shape:?}"))?;
-        self.fingerprint.update(view.data());
-        Ok(view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect())
-    }
-
-    fn tensor<const D: usize>(&mut self, name: String, shape: [usize; D]) -> Result<Tensor<D>, String> {
-        Ok(tensor(self.read(&name, &shape)?, shape, &Device::flex()))
-    }
-
-    fn dense(&mut self, name: &str, inputs: usize, outputs: usize) -> Result<Dense, String> {
-        // PyTorch keeps a row for each output.
-        let rows = self.read(&format!("{name}.weight"), &[outputs, inputs])?;
-        let mut weight = Vec::with_capacity(rows.len());
-        for input in 0..inputs {
-            weight.extend(rows[input..].iter().step_by(inputs));
-        }
-        let weight = tensor(weight, [inputs, outputs], &Device::flex());
-        Ok(Dense { weight, bias: self.tensor(format!("{name}.bias"), [outputs])? })
-    }
-
-    fn norm(&mut self, name: &str) -> Result<Norm, String> {
-        Ok(Norm {
-            scale: self.tensor(format!("{name}.weight"), [WIDTH])?,
-            shift: self.tensor(format!("{name}.bias"), [WIDTH])?,
-        })
-    }
-
-    fn layer(&mut self, index: usize) -> Result<Layer, String> {
-        let name = |part: &str| format!("encoder.layer.{index}.{part}");
-        Ok(Layer {
-            query: self.dense(&name("attention.self.query"), WIDTH, WIDTH)?,
-            key: self.dense(&name("attention.self.key"), WIDTH, WIDTH)?,
-            value: self.dense(&name("attention.self.value"), WIDTH, WIDTH)?,
-            merge: self.dense(&name("attention.output.dense"), WIDTH, WIDTH)?,
-            attention_norm: self.norm(&name("attention.output.LayerNorm"))?,
-            widen: self.dense(&name("intermediate.dense"), WIDTH, INNER_WIDTH)?,
-            narrow: self.dense(&name("output.dense"), INNER_WIDTH, WIDTH)?,
-            output_norm: self.norm(&name("output.LayerNorm"))?,
-        })
     }
 }

@@ -1,17 +1,24 @@
 //! The frozen text encoder: sentences and words to vectors.
 
-use std::path::Path;
-
 use tokenizers::Tokenizer;
-use tutelage_core::{Error, Result, files};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{
     bert::{Bert, VOCABULARY, WIDTH},
-    hub::{MODEL, Source},
+    hub::{About, Published},
 };
 
-const MAX_MEGABYTES: u64 = 128;
+pub(crate) const ABOUT: About = About {
+    role: "the text encoder",
+    repository: "sentence-transformers/all-MiniLM-L6-v2",
+    megabytes: 91,
+    option: "--encoder",
+    variable: "TUTELAGE_ENCODER",
+};
+pub static ENCODER: Published<Encoder> = Published::new(ABOUT, |tokeniser, weights| {
+    Ok(Encoder { tokeniser: decode_tokeniser(tokeniser)?, bert: Bert::decode(weights)? })
+});
+
 /// Where sentence-transformers cuts this model's input, counting the two markers.
 const MAX_TOKENS: usize = 256;
 /// BERT's `[UNK]`, `[CLS]` and `[SEP]`.
@@ -28,21 +35,8 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Reads `folder`, or else the one in `TUTELAGE_ENCODER`, or else the Hugging Face cache, into
-    /// which it downloads the model on first use.
-    pub fn open(folder: Option<&Path>) -> Result<Self> {
-        let source = Source::choose(folder)?;
-        let [tokeniser, weights] = source.files()?;
-        let unusable = |path: &Path, problem: String| {
-            Error::input(path.display(), format_args!("not part of {MODEL}: {problem}; {}", source.cure()))
-        };
-        Ok(Self {
-            tokeniser: decode_tokeniser(&files::read(&tokeniser, MAX_MEGABYTES)?)
-                .map_err(|problem| unusable(&tokeniser, problem))?,
-            bert: Bert::decode(&files::read(&weights, MAX_MEGABYTES)?)
-                .map_err(|problem| unusable(&weights, problem))?,
-        })
-    }
+    /// Changes whenever the vectors would.
+    pub const IDENTITY: &str = ABOUT.repository;
 
     /// A unit vector of 384 values for each text, as sentence-transformers gives. The dot product of
     /// two says how alike their meanings are. Only a text's first 254 tokens count.
@@ -72,7 +66,7 @@ impl Encoder {
     }
 
     /// Whether `word` is common enough to have a token to itself.
-    pub(crate) fn knows(&self, word: &str) -> bool {
+    pub fn knows(&self, word: &str) -> bool {
         self.tokeniser.token_to_id(word).is_some()
     }
 
@@ -82,7 +76,8 @@ impl Encoder {
 }
 
 fn decode_tokeniser(bytes: &[u8]) -> Result<Tokenizer, String> {
-    let mut tokeniser = Tokenizer::from_bytes(bytes).map_err(|_| "it is not a whole tokeniser")?;
+    let mut tokeniser =
+        Tokenizer::from_bytes(bytes).map_err(|_| "tokenizer.json is not a whole tokeniser")?;
     tokeniser.with_padding(None).with_truncation(None).map_err(|cause| cause.to_string())?;
     let mut fingerprint = Xxh3::new();
     for token in (0..=VOCABULARY as u32).filter_map(|number| tokeniser.id_to_token(number)) {
@@ -113,7 +108,10 @@ fn direction(states: &[f32]) -> Vec<f32> {
 mod tests {
     use std::fs;
 
+    use tutelage_core::Error;
+
     use super::*;
+    use crate::hub::Source;
 
     /// Every 64th value of each embedding, from `benches/encoder_reference.py`: ONNX Runtime 1.32
     /// running Xenova's export of the model, one text at a time.
@@ -128,7 +126,7 @@ mod tests {
 
     #[test]
     fn a_batch_of_embeddings_matches_the_reference() {
-        let embeddings = Encoder::open(None).unwrap().embed(&REFERENCE.map(|(text, _)| text));
+        let embeddings = ENCODER.get().unwrap().embed(&REFERENCE.map(|(text, _)| text));
         assert_eq!(embeddings.len(), REFERENCE.len());
         for (embedding, (text, reference)) in embeddings.iter().zip(REFERENCE) {
             for (own, reference) in embedding.iter().step_by(64).zip(reference) {
@@ -139,11 +137,11 @@ mod tests {
 
     #[test]
     fn a_folder_is_used_only_when_its_files_are_whole() {
-        let [tokeniser, weights] = Source::choose(None).unwrap().files().unwrap();
+        let [tokeniser, weights] = Source::choose(ABOUT, None).unwrap().files().unwrap();
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
         let refuses = |problem: &str| {
-            let Err(Error::Input(message)) = Encoder::open(Some(folder.path())) else { panic!("{problem}") };
+            let Err(Error::Input(message)) = ENCODER.open(Some(folder.path())) else { panic!("{problem}") };
             assert!(message.contains(problem) && message.contains("huggingface.co"), "{message}");
         };
         refuses("has no tokenizer.json");
@@ -156,7 +154,7 @@ mod tests {
         write("tokenizer.json", vocabulary.as_bytes());
         refuses("not a whole safetensors file");
         write("model.safetensors", &weights);
-        assert!(Encoder::open(Some(folder.path())).is_ok());
+        assert!(ENCODER.open(Some(folder.path())).is_ok());
         weights[1 << 20] ^= 1;
         write("model.safetensors", &weights);
         refuses("weights are damaged");

@@ -54,6 +54,8 @@ pub struct Grounding {
 pub struct Understanding {
     /// How likely each candidate is to be the target. What is short of 1 is the chance that none is.
     pub attention: Vec<f32>,
+    /// What is ordered, even if the target is in doubt.
+    pub act: Option<Act>,
     pub meaning: Result<Meaning, Question>,
 }
 
@@ -112,8 +114,11 @@ impl Grounding {
 
     /// What `text` asks for among `candidates`. The same input always gives the same answer.
     pub fn understand(&self, encoder: &Encoder, text: &str, candidates: &[Appearance]) -> Understanding {
-        let no_order =
-            || Understanding { attention: vec![0.0; candidates.len()], meaning: Err(Question::NoOrder) };
+        let no_order = || Understanding {
+            attention: vec![0.0; candidates.len()],
+            act: None,
+            meaning: Err(Question::NoOrder),
+        };
         let words = spelling::words(text).flat_map(|word| spelling::mended(&word, encoder));
         let words: Vec<_> = words.take(MAX_WORDS + 1).collect();
         if words.is_empty() || words.len() > MAX_WORDS || !encoder.takes_whole(&words) {
@@ -132,7 +137,16 @@ impl Grounding {
             readings.add_word(describes, senses, &fits);
         }
         let (attention, target) = readings.choose();
-        Understanding { attention, meaning: target.map(|target| Meaning { act, target }) }
+        Understanding { attention, act: Some(act), meaning: target.map(|target| Meaning { act, target }) }
+    }
+
+    /// The colour, size or shape that a word more likely than not stands for, such as "small" for "tiny".
+    /// One that nothing on the table has comes back as "other-colour" and so on.
+    pub fn sense_of(&self, encoder: &Encoder, word: &str) -> Option<&'static str> {
+        let senses =
+            self.lexicon.senses(encoder, &spelling::mended(word, encoder).iter().collect::<Vec<_>>());
+        let sense = Sense(senses.first()?.iter().position(|&probability| probability > 0.5)?);
+        Some(sense.name()).filter(|&name| name != "plain")
     }
 
     /// The act that is more likely than not, over all readers and dropout passes, and how likely each
@@ -164,7 +178,7 @@ mod tests {
     use tutelage_core::{pouring::Object, seed::Stream};
 
     use super::*;
-    use crate::score_generated;
+    use crate::{ENCODER, score_generated};
 
     fn saved(grounding: &Grounding) -> Vec<u8> {
         let mut store = SafetensorsStore::from_bytes(None).clear_metadata();
@@ -174,24 +188,24 @@ mod tests {
 
     #[test]
     fn training_depends_on_its_seed_alone() {
-        let encoder = Encoder::open(None).unwrap();
+        let encoder = ENCODER.get().unwrap();
         let train =
-            |seed| saved(&Grounding::train(&encoder, Stream::Training.seed(seed), 0.001, |_| ()).unwrap());
+            |seed| saved(&Grounding::train(encoder, Stream::Training.seed(seed), 0.001, |_| ()).unwrap());
         let first = train(0);
         assert!(first == train(0) && first != train(1));
-        assert!(Grounding::train(&encoder, Seed::default(), f64::NAN, |_| ()).is_err());
+        assert!(Grounding::train(encoder, Seed::default(), f64::NAN, |_| ()).is_err());
     }
 
     #[test]
     fn a_short_training_learns_survives_saving_and_takes_any_input() {
-        let (encoder, mut shares) = (Encoder::open(None).unwrap(), Vec::new());
+        let (encoder, mut shares) = (ENCODER.get().unwrap(), Vec::new());
         let trained =
-            Grounding::train(&encoder, Stream::Training.seed(0), 0.03, |share| shares.push(share)).unwrap();
+            Grounding::train(encoder, Stream::Training.seed(0), 0.03, |share| shares.push(share)).unwrap();
         assert!(shares.is_sorted() && shares.last() == Some(&1.0));
         let (mut loaded, bytes) = (Grounding::untrained(), saved(&trained));
         assert!(bytes.len() < 3_000_000);
         loaded.load_from(&mut SafetensorsStore::from_bytes(Some(bytes))).unwrap();
-        let scores = score_generated(&loaded, &encoder, Stream::Selection.seed(0), 100);
+        let scores = score_generated(&loaded, encoder, Stream::Selection.seed(0), 100);
         assert!(scores.right_target > 0.6 && scores.asked_when_unclear > 0.7, "{scores:?}");
 
         let mut candidates: Vec<_> = Object::all().take(7).map(Object::appearance).collect();
@@ -207,13 +221,13 @@ mod tests {
             &unbroken,
         ] {
             for candidates in [&candidates[..], &[]] {
-                let understanding = loaded.understand(&encoder, text, candidates);
-                assert_eq!(understanding, trained.understand(&encoder, text, candidates));
+                let understanding = loaded.understand(encoder, text, candidates);
+                assert_eq!(understanding, trained.understand(encoder, text, candidates));
                 assert_eq!(understanding.attention.len(), candidates.len());
                 assert!((0.0..1.001).contains(&understanding.attention.iter().sum::<f32>()), "{text:.20}");
                 assert!(understanding.meaning.is_err() || !candidates.is_empty());
             }
         }
-        assert_eq!(loaded.understand(&encoder, &wordy, &candidates).meaning, Err(Question::NoOrder));
+        assert_eq!(loaded.understand(encoder, &wordy, &candidates).meaning, Err(Question::NoOrder));
     }
 }

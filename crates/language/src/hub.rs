@@ -1,44 +1,113 @@
-//! Finds the encoder's files: in a folder that the user names, in the Hugging Face cache, or on the hub.
+//! Finds a pretrained model's files: in a folder that the user names, in the Hugging Face cache, or on the hub.
 
 use std::{
     env,
+    io::Read,
     path::{Path, PathBuf},
+    sync::{Mutex, OnceLock},
+    time::Duration,
 };
 
-use hf_hub::{Cache, api::sync::ApiBuilder};
-use tutelage_core::{Error, Result};
+use hf_hub::{Cache, Repo};
+use indicatif::{ProgressBar, ProgressStyle};
+use tutelage_core::{Error, Result, files};
+use ureq::AgentBuilder;
 
-pub(crate) const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const FILES: [&str; 2] = ["tokenizer.json", "model.safetensors"];
+const SILENCE_LIMIT: Duration = Duration::from_secs(300);
+const MAX_DOWNLOAD_BYTES: u64 = 1 << 30;
+
+/// A model on the hub, which a process loads once, when it is first needed.
+pub struct Published<Model: 'static> {
+    about: About,
+    /// From the bytes of the tokeniser's file and of the weights' file.
+    decode: fn(&[u8], &[u8]) -> Result<Model, String>,
+    folder: OnceLock<PathBuf>,
+    loaded: Mutex<Option<&'static Model>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct About {
+    pub role: &'static str,
+    pub repository: &'static str,
+    pub megabytes: u64,
+    /// The option and the environment variable that name a folder with its files.
+    pub option: &'static str,
+    pub variable: &'static str,
+}
+
+impl<Model> Published<Model> {
+    pub const fn new(about: About, decode: fn(&[u8], &[u8]) -> Result<Model, String>) -> Self {
+        Self { about, decode, folder: OnceLock::new(), loaded: Mutex::new(None) }
+    }
+
+    /// Has the model read from this folder and not downloaded. Only the first call counts.
+    pub fn use_folder(&self, folder: PathBuf) {
+        self.folder.get_or_init(|| folder);
+    }
+
+    pub fn get(&self) -> Result<&'static Model> {
+        let mut loaded = self.loaded.lock().expect("loading does not panic");
+        Ok(match *loaded {
+            Some(model) => model,
+            None => loaded.insert(Box::leak(Box::new(self.open(self.folder.get().map(AsRef::as_ref))?))),
+        })
+    }
+
+    /// Reads `folder`, or else the one in the model's variable, or else the Hugging Face cache,
+    /// into which it downloads the model on first use.
+    pub(crate) fn open(&self, folder: Option<&Path>) -> Result<Model> {
+        let About { repository, megabytes, .. } = self.about;
+        let source = Source::choose(self.about, folder)?;
+        let [tokeniser, weights] = source.files()?;
+        let read = |path| files::read(path, 2 * megabytes);
+        (self.decode)(&read(&tokeniser)?, &read(&weights)?).map_err(|problem| {
+            let folder = weights.parent().unwrap_or(&weights).display();
+            Error::input(folder, format_args!("not {repository}: {problem}; {}", source.cure()))
+        })
+    }
+}
+
+pub(crate) struct Source {
+    about: About,
+    place: Place,
+}
 
 /// Where to look, as the environment and the caller have it.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Source {
+enum Place {
     Folder(PathBuf),
     Hub { cache: PathBuf, endpoint: String, is_offline: bool },
 }
 
 impl Source {
-    pub fn choose(folder: Option<&Path>) -> Result<Self> {
-        Self::from_variables(folder, |name| env::var(name).ok())
+    pub fn choose(about: About, folder: Option<&Path>) -> Result<Self> {
+        Self::from_variables(about, folder, |name| env::var(name).ok())
     }
 
-    fn from_variables(folder: Option<&Path>, variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+    fn from_variables(
+        about: About,
+        folder: Option<&Path>,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self> {
         let variable = |name| variable(name).filter(|value| !value.is_empty());
         let path = |name| variable(name).map(PathBuf::from);
-        if let Some(folder) = folder.map(Path::to_owned).or_else(|| path("TUTELAGE_ENCODER")) {
-            return Ok(Self::Folder(folder));
+        if let Some(folder) = folder.map(Path::to_owned).or_else(|| path(about.variable)) {
+            return Ok(Self { about, place: Place::Folder(folder) });
         }
         // hf-hub reads only some of the variables that the hub's own client does.
         let cache = path("HF_HUB_CACHE")
             .or_else(|| Some(path("HF_HOME")?.join("hub")))
             .or_else(|| Some(path("XDG_CACHE_HOME")?.join("huggingface/hub")))
             .or_else(|| Some(env::home_dir()?.join(".cache/huggingface/hub")))
-            .ok_or_else(|| Error::input("the text encoder", "there is no home folder; set HF_HOME"))?;
+            .ok_or_else(|| Error::input(about.role, "there is no home folder; set HF_HOME"))?;
         let endpoint = variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into());
         let is_offline = variable("HF_HUB_OFFLINE")
             .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()));
-        Ok(Self::Hub { cache, endpoint: endpoint.trim_end_matches('/').into(), is_offline })
+        Ok(Self {
+            about,
+            place: Place::Hub { cache, endpoint: endpoint.trim_end_matches('/').into(), is_offline },
+        })
     }
 
     /// The tokeniser's file and the weights' file, downloaded if need be.
@@ -49,32 +118,34 @@ impl Source {
 
     /// What to do about a file that is there but unusable.
     pub fn cure(&self) -> String {
-        match self {
-            Self::Folder(_) => {
-                format!("the folder needs {} from https://huggingface.co/{MODEL}", FILES.join(" and "))
+        let repository = self.about.repository;
+        match &self.place {
+            Place::Folder(_) => {
+                format!("the folder needs {} from https://huggingface.co/{repository}", FILES.join(" and "))
             }
-            Self::Hub { cache, .. } => {
-                let folder = cache.join(format!("models--{}", MODEL.replace('/', "--")));
+            Place::Hub { cache, .. } => {
+                let folder = cache.join(Repo::model(repository.into()).folder_name());
                 format!("delete {} so that it is downloaded again", folder.display())
             }
         }
     }
 
     fn file(&self, name: &str) -> Result<PathBuf> {
-        let (cache, endpoint, is_offline) = match self {
-            Self::Folder(folder) if folder.join(name).is_file() => return Ok(folder.join(name)),
-            Self::Folder(folder) => {
+        let About { role, repository, megabytes, option, variable } = self.about;
+        let (cache, endpoint, is_offline) = match &self.place {
+            Place::Folder(folder) if folder.join(name).is_file() => return Ok(folder.join(name)),
+            Place::Folder(folder) => {
                 return Err(Error::input(folder.display(), format_args!("has no {name}; {}", self.cure())));
             }
-            Self::Hub { cache, endpoint, is_offline } => (Cache::new(cache.clone()), endpoint, *is_offline),
+            Place::Hub { cache, endpoint, is_offline } => (Cache::new(cache.clone()), endpoint, *is_offline),
         };
-        if let Some(path) = cache.model(MODEL.into()).get(name) {
+        if let Some(path) = cache.model(repository.into()).get(name) {
             return Ok(path);
         }
         let missing = |problem: String| {
             Error::Failed(format!(
-                "the text encoder {MODEL} (91 MB) is not in {}, and {problem}; run once with a connection, \
-                 or put its {} in a folder and name that with --encoder or TUTELAGE_ENCODER",
+                "{role} {repository} ({megabytes} MB) is not in {}, and {problem}; run once with a connection, \
+                 or put its {} in a folder and name that with {option} or {variable}",
                 cache.path().display(),
                 FILES.join(" and "),
             ))
@@ -82,13 +153,43 @@ impl Source {
         if is_offline {
             return Err(missing("HF_HUB_OFFLINE forbids a download".into()));
         }
-        // The model is public, so the user's token stays at home.
-        let api = ApiBuilder::from_cache(cache.clone()).with_token(None).with_endpoint(endpoint.clone());
-        api.with_progress(true)
-            .build()
-            .and_then(|api| api.model(MODEL.into()).download(name))
+        download(&cache, endpoint, repository, name)
             .map_err(|cause| missing(format!("the download failed ({cause})")))
     }
+}
+
+/// hf-hub's own download wants the commit from a ranged request, which mirrors leave it out of. This asks
+/// as the hub's Python client does. The models are public, so the user's token stays at home.
+fn download(
+    cache: &Cache,
+    endpoint: &str,
+    repository: &str,
+    name: &str,
+) -> Result<PathBuf, Box<dyn std::error::Error>> {
+    let agent = |redirects| {
+        AgentBuilder::new().try_proxy_from_env(true).timeout_read(SILENCE_LIMIT).redirects(redirects).build()
+    };
+    let url = format!("{endpoint}/{repository}/resolve/main/{name}");
+    let head = agent(0).head(&url).call()?;
+    let commit =
+        head.header("x-repo-commit").filter(|commit| commit.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    let commit = commit.ok_or_else(|| format!("{url} names no commit"))?;
+    let response = agent(5).get(&url).call()?;
+
+    let style = ProgressStyle::with_template("{prefix:>24} [{bar:30}] {bytes}/{total_bytes} ({eta} left)")?;
+    let length = response.header("content-length").and_then(|length| length.parse().ok());
+    let bar = ProgressBar::new(length.unwrap_or(0))
+        .with_style(style.progress_chars("=> "))
+        .with_prefix(name.to_owned());
+    let mut bytes = Vec::new();
+    bar.wrap_read(response.into_reader().take(MAX_DOWNLOAD_BYTES)).read_to_end(&mut bytes)?;
+    bar.finish_and_clear();
+
+    let folder = cache.path().join(Repo::model(repository.into()).folder_name());
+    let path = folder.join("snapshots").join(commit).join(name);
+    files::replace(&path, &bytes)?;
+    files::replace(&folder.join("refs/main"), commit.as_bytes())?;
+    Ok(path)
 }
 
 #[cfg(test)]
@@ -103,21 +204,21 @@ mod tests {
 
     fn source(folder: Option<&str>, variables: &[(&str, &str)]) -> Source {
         let variable = |name: &str| variables.iter().find(|(own, _)| *own == name).map(|set| set.1.into());
-        Source::from_variables(folder.map(Path::new), variable).unwrap()
+        Source::from_variables(crate::encoder::ABOUT, folder.map(Path::new), variable).unwrap()
     }
 
     #[test]
     fn the_most_particular_setting_wins() {
         let variables = [("TUTELAGE_ENCODER", "named"), ("HF_HUB_CACHE", "cache"), ("HF_HOME", "home")];
-        let hub = |cache: &str| Source::Hub {
+        let hub = |cache: &str| Place::Hub {
             cache: cache.into(),
             endpoint: "https://huggingface.co".into(),
             is_offline: false,
         };
-        assert_eq!(source(Some("given"), &variables), Source::Folder("given".into()));
-        assert_eq!(source(None, &variables), Source::Folder("named".into()));
-        assert_eq!(source(None, &variables[1..]), hub("cache"));
-        assert_eq!(source(None, &variables[2..]), hub("home/hub"));
+        assert_eq!(source(Some("given"), &variables).place, Place::Folder("given".into()));
+        assert_eq!(source(None, &variables).place, Place::Folder("named".into()));
+        assert_eq!(source(None, &variables[1..]).place, hub("cache"));
+        assert_eq!(source(None, &variables[2..]).place, hub("home/hub"));
     }
 
     #[test]

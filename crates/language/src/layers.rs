@@ -9,16 +9,16 @@ use burn::{
 use rand::{Rng as _, RngExt};
 use tutelage_core::seed::Rng;
 
-pub(crate) fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+pub fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
     Tensor::from_data(TensorData::new(values, shape), device)
 }
 
-pub(crate) fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("every tensor here holds f32")
 }
 
 /// A layer whose outputs start at `gain` times the size of its inputs.
-pub(crate) fn linear(inputs: usize, outputs: usize, gain: f32, rng: &mut Rng) -> Linear {
+pub fn linear(inputs: usize, outputs: usize, gain: f32, rng: &mut Rng) -> Linear {
     let (device, bound) = (Device::flex(), gain * (3.0 / inputs as f32).sqrt());
     let weights = (0..inputs * outputs).map(|_| bound * rng.random_range(-1.0..1.0)).collect();
     Linear {
@@ -28,7 +28,7 @@ pub(crate) fn linear(inputs: usize, outputs: usize, gain: f32, rng: &mut Rng) ->
 }
 
 /// Zeroes a `share` of the values at random, and scales the rest to keep the mean.
-pub(crate) fn drop_out(values: &mut [f32], share: f32, rng: &mut Rng) {
+pub fn drop_out(values: &mut [f32], share: f32, rng: &mut Rng) {
     let mut draws = vec![0; values.len()];
     rng.fill_bytes(&mut draws);
     let (threshold, scale) = ((share * 256.0) as u8, 1.0 / (1.0 - share));
@@ -37,12 +37,12 @@ pub(crate) fn drop_out(values: &mut [f32], share: f32, rng: &mut Rng) {
     }
 }
 
-pub(crate) fn one_hot(index: usize, count: usize) -> impl Iterator<Item = f32> {
+pub fn one_hot(index: usize, count: usize) -> impl Iterator<Item = f32> {
     (0..count).map(move |place| f32::from(place == index))
 }
 
 /// Fits a small module to one fixed batch, with a learning rate that falls to nothing.
-pub(crate) fn minimise<M: Module>(module: M, updates: usize, rate: f64, loss: impl Fn(&M) -> Tensor<1>) -> M {
+pub fn minimise<M: Module>(module: M, updates: usize, rate: f64, loss: impl Fn(&M) -> Tensor<1>) -> M {
     let mut module = module.train().fork(&Device::flex().autodiff());
     let mut optimiser = AdamWConfig::new().with_beta_2(0.95).with_weight_decay(0.0).init();
     for update in 0..updates {

@@ -36,6 +36,10 @@ impl Sense {
         NAMES.iter().position(|&own| own == name).map(Self)
     }
 
+    pub fn name(self) -> &'static str {
+        NAMES[self.0]
+    }
+
     /// The training label. Beside the bowls, a cup passes for small and round.
     pub fn is_true_of(self, object: Object) -> bool {
         let own = Self::names_for(object);

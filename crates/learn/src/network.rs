@@ -1,36 +1,22 @@
 //! The default model: a small MLP from measures to gains, for each step of a short chunk.
 
 use burn::{
-    module::{Module, Param},
+    module::Module,
     nn::Linear,
     tensor::{Device, Tensor, TensorData, activation::relu},
 };
-use rand::RngExt;
 use tutelage_core::seed::Rng;
+pub use tutelage_language::layers::{linear, values};
 
 use crate::features::{Inputs, Sizes};
 
 /// A gain of zero before the ramp is half the root of this after it.
 const RAMP_SOFTNESS: f32 = 0.04;
 
-/// Weights come from `rng`, because Burn's own generator is shared by the whole process.
-pub fn linear(inputs: usize, outputs: usize, gain: f32, rng: &mut Rng) -> Linear {
-    let (device, bound) = (Device::flex(), gain * (3.0 / inputs as f32).sqrt());
-    let weights: Vec<f32> = (0..inputs * outputs).map(|_| rng.random_range(-bound..bound)).collect();
-    Linear {
-        weight: Param::from_data(TensorData::new(weights, [inputs, outputs]), &device),
-        bias: Some(Param::from_tensor(Tensor::zeros([outputs], &device))),
-    }
-}
-
 /// A matrix with rows of this length.
 pub fn rows(values: Vec<f32>, length: usize, device: &Device) -> Tensor<2> {
     let count = values.len() / length;
     Tensor::from_data(TensorData::new(values, [count, length]), device)
-}
-
-pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
-    tensor.into_data().try_into_vec().expect("networks give f32")
 }
 
 #[derive(Debug, Module)]

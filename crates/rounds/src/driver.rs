@@ -16,7 +16,7 @@ use tutelage_core::{
     task::{ActiveTask, Task},
     unknown,
 };
-use tutelage_learn::{Acting, Checkpoint};
+use tutelage_learn::{Acting, Checkpoint, pour::PourPolicy};
 use tutelage_operator::{DemonstratorPlugin, Hands, Progress, SupervisorPlugin};
 use tutelage_sim::{CONTROLLER, SimPlugin};
 
@@ -90,9 +90,13 @@ impl Driver {
     pub fn ready(policy: Checkpoint, task: &Task) -> Result<Self> {
         if matches!(policy, Checkpoint::Language(_)) {
             tutelage_camera::Model::new(&task.scene)?;
-            pour::encoder()?;
+            tutelage_language::ENCODER.get()?;
         }
         Ok(Self::Learned(policy))
+    }
+
+    pub fn language_policy(&self) -> Option<&Arc<PourPolicy>> {
+        if let Self::Learned(Checkpoint::Language(policy)) = self { Some(policy) } else { None }
     }
 
     pub fn app(&self, task: &Arc<Task>, help: Help) -> App {
@@ -135,7 +139,7 @@ fn begin(task: Res<ActiveTask>, driver: Option<Res<Driver>>, start: Res<Start>, 
     *at_work = match driver.as_deref() {
         // Commands have a plugin of their own.
         None | Some(Driver::Learned(Checkpoint::Language(_))) => AtWork::Nobody,
-        Some(Driver::Expert) if task.pour.is_some() => AtWork::Nobody,
+        Some(Driver::Expert) if task.jobs.is_empty() => AtWork::Nobody,
         Some(Driver::Expert) => AtWork::Expert(Box::new(Hands::new(start.seed))),
         Some(Driver::Random) => AtWork::Random(start.seed.rng("actions")),
         Some(Driver::Learned(Checkpoint::State(policy))) => AtWork::Learned(Acting::new(policy.clone())),

@@ -10,11 +10,13 @@ pub mod replay;
 mod report;
 pub mod run;
 mod run_folder;
+pub mod sights;
 pub mod statistics;
+pub mod study;
 pub mod train;
 pub mod video;
 pub mod warnings;
 pub mod workers;
 
 pub use report::percent;
-pub use run_folder::{Round, RunRecord};
+pub use run_folder::{Round, RunRecord, claim_default_folder};

@@ -20,10 +20,9 @@ use crate::{
     collect::{Collector, Quota, Totals, read_for},
     driver::{Driver, Help},
     evaluate::Evaluator,
-    pour,
     progress::note,
     report,
-    run_folder::{POLICY, REPORT, Round, RunFolder, RunRecord},
+    run_folder::{POLICY, REPORT, Round, RunFolder, RunRecord, claim_default_folder},
     train::{train_and_save, untrained},
 };
 
@@ -58,13 +57,13 @@ pub fn run(task: Task, options: RunOptions) -> Result<RunResult> {
             return Err(Error::input(&task.source.name, problem));
         }
         // Its absence should stop the work before it starts.
-        pour::encoder()?;
+        tutelage_language::ENCODER.get()?;
     }
     // A run that is past round 0 has its own copy of the demonstrations.
     let earlier = options.out.as_deref().map(RunRecord::read).transpose()?.flatten();
     let to_copy = options.demos_from.as_deref().filter(|_| earlier.is_none_or(|run| run.rounds.is_empty()));
     let given_demos = to_copy.map(|folder| demonstrations_in(&task, folder)).transpose()?;
-    let out = options.out.map_or_else(|| RunFolder::claim_default(&task.name), Ok)?;
+    let out = options.out.map_or_else(|| claim_default_folder(&task.name), Ok)?;
     let record = RunRecord {
         format: 0,
         task: task.name.clone(),

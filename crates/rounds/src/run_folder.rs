@@ -150,20 +150,6 @@ impl RunFolder {
         Ok(run)
     }
 
-    /// Claims the first unused of `runs/TASK-1`, `runs/TASK-2` and so on.
-    pub fn claim_default(task: &str) -> Result<PathBuf> {
-        let runs = Path::new("runs");
-        fs::create_dir_all(runs).map_err(|cause| Error::writing(runs, cause))?;
-        let mut number = 1;
-        loop {
-            let folder = runs.join(format!("{task}-{number}"));
-            match fs::create_dir(&folder) {
-                Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
-                result => return result.map_err(|cause| Error::writing(&folder, cause)).map(|()| folder),
-            }
-        }
-    }
-
     pub fn path(&self, name: &str) -> PathBuf {
         self.store.folder().join(name)
     }
@@ -181,5 +167,19 @@ impl RunFolder {
             &self.path(RECORD),
             &serde_json::to_vec_pretty(&self.record).expect("a record is plain data"),
         )
+    }
+}
+
+/// Claims the first unused of `runs/TASK-1`, `runs/TASK-2` and so on.
+pub fn claim_default_folder(task: &str) -> Result<PathBuf> {
+    let runs = Path::new("runs");
+    fs::create_dir_all(runs).map_err(|cause| Error::writing(runs, cause))?;
+    let mut number = 1;
+    loop {
+        let folder = runs.join(format!("{task}-{number}"));
+        match fs::create_dir(&folder) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::AlreadyExists => number += 1,
+            result => return result.map_err(|cause| Error::writing(&folder, cause)).map(|()| folder),
+        }
     }
 }

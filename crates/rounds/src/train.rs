@@ -81,7 +81,7 @@ fn train_every_part(
     episodes: &[&Episode],
     report: impl FnMut(LossPoint),
 ) -> Result<PourPolicy> {
-    let (recipe, seed, encoder) = (trainer.recipe, trainer.seed, pour::encoder()?);
+    let (recipe, seed, encoder) = (trainer.recipe, trainer.seed, tutelage_language::ENCODER.get()?);
     thread::scope(|scope| {
         let grounding = scope.spawn(|| {
             let bar = progress::bar("language", 100);

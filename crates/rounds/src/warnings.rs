@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tutelage_core::{seed::Stream, start::Start, step::Stepping, task::Task};
+use tutelage_core::{seed::Stream, source::shipped_scene_file, start::Start, step::Stepping, task::Task};
 use tutelage_operator::unreachable_grasps;
 
 use crate::driver::simulator;
@@ -33,7 +33,7 @@ pub fn warnings(task: &Arc<Task>) -> Vec<String> {
         task.scene.bodies.iter().flat_map(|body| &body.visuals).filter_map(|visual| visual.label.as_ref());
     warnings.extend(
         labels
-            .filter(|label| !label.is_file())
+            .filter(|label| !label.is_file() && shipped_scene_file(label).is_none())
             .map(|label| format!("the label {} is missing", label.display())),
     );
     warnings

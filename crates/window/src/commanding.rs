@@ -18,7 +18,8 @@ pub(crate) struct Commanding {
 
 /// Brings a new or a rewound episode into line. One that a person directs lasts until they end it.
 pub(crate) fn apply(world: &mut World) {
-    let by_person = world.resource::<Commanding>().by_person && world.resource::<ActiveTask>().pour.is_some();
+    let task = world.resource::<ActiveTask>();
+    let by_person = task.show.is_some() || world.resource::<Commanding>().by_person && task.pour.is_some();
     world.resource_mut::<Conversation>().has_person = by_person;
     world.insert_resource(if by_person { TimeLimit::Off } else { TimeLimit::RobotSteps });
 }

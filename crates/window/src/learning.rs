@@ -1,13 +1,11 @@
 //! Training beside the work. A new policy is tried in simulation, and comes in only if it is no worse.
 
-use std::{
-    sync::{Arc, Mutex, mpsc},
-    thread,
-};
+use std::sync::{Arc, Mutex, mpsc};
 
 use bevy::prelude::*;
 use tutelage_core::{
     Error, Result,
+    job::Job,
     seed::Stream,
     task::{ActiveTask, Task},
 };
@@ -22,7 +20,6 @@ use tutelage_rounds::{
 
 use crate::{
     Library, Notices, Policies, Settings,
-    job::Job,
     notices::Subject,
     policies::{self, Named, label},
 };
@@ -65,13 +62,8 @@ pub(crate) fn start(world: &mut World) {
     let policies = world.resource::<Policies>();
     let rival = policies.incoming.as_ref().unwrap_or(&policies.current).clone();
     let (report, reports) = mpsc::channel();
-    let job = Job::spawn(move || {
-        // One core stays free for the robot and the window.
-        let threads = thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?;
-        pool.install(|| train(&task, &store, rival, threads, &report))
-    });
+    let job =
+        Job::spawn_sparing_a_core(move || train(&task, &store, rival, rayon::current_num_threads(), &report));
     world.insert_resource(Learning { job: Some(job), reports: Some(Mutex::new(reports)), ..default() });
 }
 

@@ -3,9 +3,9 @@
 //! [`desk`] is everything but the drawing, so it also runs without a display. Keys, devices and
 //! panels all act on it by sending an [`Order`].
 
+mod chatting;
 mod commanding;
 mod input;
-mod job;
 mod learning;
 mod library;
 mod notices;
@@ -24,6 +24,7 @@ mod work;
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+pub use chatting::Chatting;
 pub use input::gamepads;
 pub use learning::Learning;
 pub use library::Library;
@@ -51,6 +52,7 @@ pub struct Options {
     pub first_seed: u64,
     /// `KEY=VALUE` overrides of the recipe.
     pub recipe: Vec<String>,
+    pub dialogue: tutelage_dialogue::Settings,
     /// Where the person's settings are remembered.
     pub settings_file: Option<PathBuf>,
 }
@@ -77,6 +79,7 @@ fn assemble(app: &mut App, first: tasks::First, options: Options) -> Result<()> 
         .init_resource::<commanding::Commanding>()
         .add_plugins((settings::plugin(options.settings_file.clone()), input::plugin, orders::plugin))
         .add_plugins((
+            chatting::plugin(options.dialogue.clone()),
             work::plugin,
             library::plugin,
             learning::plugin,

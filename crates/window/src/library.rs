@@ -10,6 +10,7 @@ use bevy::prelude::*;
 use tutelage_core::{
     Error, Result,
     episode::{Control, Episode, Outcome},
+    job::Job,
     task::Task,
 };
 use tutelage_memory::{
@@ -20,7 +21,7 @@ use tutelage_memory::{
 use tutelage_rounds::collect::{Totals, open_to_add};
 use tutelage_sim::CONTROLLER;
 
-use crate::{Learning, Notices, Tally, job::Job, notices::Subject, work};
+use crate::{Learning, Notices, Tally, notices::Subject, work};
 
 pub struct Entry {
     pub path: PathBuf,

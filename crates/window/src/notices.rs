@@ -19,6 +19,8 @@ pub enum Subject {
     Training,
     Review,
     Settings,
+    Dialogue,
+    Update,
 }
 
 #[derive(Default, Resource)]
@@ -62,6 +64,8 @@ impl Subject {
             Self::Episodes => "Some episodes cannot be read",
             Self::Training => "Training failed; no episode is lost",
             Self::Review => "The episode cannot be shown as it was",
+            Self::Dialogue => "The robot could not reply",
+            Self::Update => "The model update failed; no event is lost",
             Self::Settings => "Your settings are not remembered",
         }
     }

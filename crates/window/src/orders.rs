@@ -1,10 +1,13 @@
 //! Everything that a key, a device's button or a panel can ask for.
 
 use bevy::prelude::*;
+use tutelage_core::task::ActiveTask;
 use tutelage_operator::person::Person;
 
 use crate::{
-    Learning, Mode, Review, Settings, commanding, learning, policies, review,
+    Chatting, Learning, Mode, Review, Settings,
+    chatting::{self, Request},
+    commanding, learning, policies, review,
     tasks::Tasks,
     view::{Orbit, Preset},
     work,
@@ -28,8 +31,12 @@ pub enum Order {
     /// The episode at this place in the library, or else the latest.
     Review(Option<usize>),
     Scrub(usize),
-    /// A command to a robot that takes them.
+    /// A command, a question or a correction.
     Say(String),
+    /// At a place in the robot's picture, as shares of its sides.
+    Point([f32; 2]),
+    FixEvent(i64, String),
+    DeleteEvent(i64),
     /// Whether the scripted user gives the commands, and not the person.
     ScriptCommands(bool),
     Train,
@@ -52,6 +59,8 @@ fn obey(world: &mut World) {
     for order in orders {
         let reviewing = world.resource::<Review>().is_open;
         match order {
+            Order::Mode(_) | Order::Review(_) | Order::Train
+                if world.resource::<ActiveTask>().show.is_some() => {}
             Order::Mode(mode) => work::switch(world, mode),
             Order::Review(episode) => review::open(world, episode),
             Order::CycleSpeed => work::cycle_speed(world),
@@ -69,7 +78,12 @@ fn obey(world: &mut World) {
             Order::Latch => world.resource_mut::<Person>().latched ^= true,
             Order::PlayOrPause => work::play_or_pause(world),
             Order::Step => work::single_step(world),
-            Order::Say(text) => commanding::say(world, &text),
+            Order::Say(text) => chatting::say(world, text),
+            Order::Point(place) => chatting::point(world, place),
+            Order::FixEvent(event, answer) => {
+                world.resource_mut::<Chatting>().request(Request::Fix(event, answer))
+            }
+            Order::DeleteEvent(event) => world.resource_mut::<Chatting>().request(Request::Delete(event)),
             Order::ScriptCommands(is_scripted) => commanding::script(world, is_scripted),
             Order::Rewind => work::rewind(world),
             Order::Keep => work::keep(world),

@@ -12,7 +12,7 @@ use tutelage_learn::Checkpoint;
 use tutelage_rounds::driver::{Driver, open_policy};
 use tutelage_sim::CONTROLLER;
 
-use crate::{Mode, Notices, Work, notices::Subject, work};
+use crate::{Mode, Notices, Work, chatting::has_dialogue, notices::Subject, work};
 
 pub(crate) const PRETRAINED: &str = "pretrained";
 /// Random weights, to teach a task from nothing.
@@ -37,7 +37,7 @@ pub struct Policies {
 
 impl Named {
     pub(crate) fn open(name: &str, task: &Task) -> Result<Self> {
-        let driver = if name.eq_ignore_ascii_case(UNTRAINED) && task.pour.is_none() {
+        let driver = if name.eq_ignore_ascii_case(UNTRAINED) && !has_dialogue(task) {
             Driver::Learned(untrained(task))
         } else {
             Driver::open(name, task)?
@@ -83,7 +83,7 @@ impl Policies {
             .ok()
             .map(|policy| Named { name: PRETRAINED.into(), driver: Driver::Learned(policy) });
         // A policy that takes commands needs more training than the window gives.
-        let fallback = if task.pour.is_some() { "expert" } else { UNTRAINED };
+        let fallback = if has_dialogue(task) { "expert" } else { UNTRAINED };
         let others = [UNTRAINED, "expert", "random"].into_iter().skip_while(|name| *name != fallback);
         let built_in = pretrained.iter().map(|_| PRETRAINED).chain(others);
         let choices = built_in.map(String::from).chain(checkpoints(folder)).collect();

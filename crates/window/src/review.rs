@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
+use tutelage_core::job::Job;
 use tutelage_rounds::{replay::replay, video::Clip};
 
 use crate::{
     Library, Notices, Order,
-    job::Job,
     notices::Subject,
     staging::{LiveStaging, Staging},
     work::REWIND_STEPS,

@@ -6,11 +6,12 @@ use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{
     Error, Result, files,
+    job::Job,
     source::Source,
     toml_file::{self, within},
 };
 
-use crate::{Notices, job::Job, notices::Subject};
+use crate::{Notices, notices::Subject};
 
 pub(crate) const SENSITIVITY: [f32; 2] = [0.2, 2.0];
 pub(crate) const PRECISION: [f32; 2] = [0.05, 0.8];

@@ -9,6 +9,7 @@ use std::{
 use bevy::{prelude::*, time::common_conditions::on_real_timer};
 use tutelage_core::{
     Result,
+    job::Job,
     seed::Stream,
     source::Kind,
     start::Start,
@@ -17,7 +18,6 @@ use tutelage_core::{
 
 use crate::{
     Learning, Library, Mode, Notices, Options, Policies, Review, Tally, Work,
-    job::Job,
     notices::Subject,
     policies::Named,
     staging::{LiveStaging, Staging},
@@ -56,7 +56,7 @@ fn stage(name: &str, recipe: &[String]) -> Result<Arc<Staging>> {
     let task = Task::open(name)?.with_settings(recipe)?;
     if task.pour.is_some() {
         // It may have to be downloaded, which no frame should wait for.
-        tutelage_rounds::pour::encoder()?;
+        tutelage_language::ENCODER.get()?;
     }
     Staging::new(Arc::new(task))
 }
@@ -193,8 +193,9 @@ fn put_to_work(world: &mut World, staging: Arc<Staging>, policies: Policies, mod
     if !tasks.choices.contains(&task.source.name) {
         tasks.choices.push(task.source.name.clone());
     }
+    let usual = if policies.is_untrained() { Mode::Record } else { Mode::Deploy };
     world.resource_mut::<Work>().mode =
-        mode.unwrap_or(if policies.is_untrained() { Mode::Record } else { Mode::Deploy });
+        if task.show.is_some() { Mode::Deploy } else { mode.unwrap_or(usual) };
     world.insert_resource(Review::default());
     world.insert_resource(policies);
     world.insert_resource(ActiveTask(task));

@@ -5,6 +5,7 @@ use std::time::Duration;
 use bevy::prelude::*;
 use tutelage_core::{
     episode::{Control, Episode},
+    job::Job,
     seed::Stream,
     start::Start,
     state::SceneState,
@@ -14,7 +15,7 @@ use tutelage_core::{
 use tutelage_operator::person::Person;
 use tutelage_rounds::{driver::Driver, pour::Conversation, replay::Moment};
 
-use crate::{Library, Notices, Policies, Review, commanding, input, job::Job, notices::Subject};
+use crate::{Chatting, Library, Notices, Policies, Review, commanding, input, notices::Subject};
 
 pub(crate) const REWIND_STEPS: usize = 60;
 /// A deployed episode's end is shown this long, and can be rewound, before the next begins.
@@ -144,14 +145,16 @@ pub(crate) fn begin(world: &mut World, from: From) {
 
     let driver = world.resource_mut::<Policies>().for_next_episode();
     let mode = world.resource::<Work>().mode;
+    let task = world.resource::<ActiveTask>().0.clone();
     match mode {
-        Mode::Deploy => world.insert_resource(driver),
-        Mode::Record => drop(world.remove_resource::<Driver>()),
+        Mode::Deploy if task.show.is_none() => world.insert_resource(driver),
+        _ => drop(world.remove_resource::<Driver>()),
     }
+    world.resource_mut::<Chatting>().change_scene(&task);
     reset(world);
     let states = vec![world.resource::<SceneState>().clone()];
     // A demonstrator needs the first command, which comes with the first step.
-    let is_commanded = world.resource::<ActiveTask>().pour.is_some();
+    let is_commanded = task.pour.is_some();
     let phase = if mode == Mode::Deploy || is_commanded { Phase::Running } else { Phase::Waiting };
     let paused = world.resource::<Work>().paused && mode == Mode::Deploy;
     world.insert_resource(Work { mode, phase, paused, states, rewinding: None });
@@ -171,6 +174,7 @@ fn save(world: &mut World) {
 pub(crate) fn wrap_up(world: &mut World) {
     let episode = world.resource::<Episode>();
     let is_worth_keeping = match world.resource::<Work>().mode {
+        _ if world.resource::<ActiveTask>().show.is_some() => false,
         Mode::Record => episode.succeeded(),
         Mode::Deploy => episode.outcome.is_some() || episode.steps_under(Control::Intervention) > 0,
     };

@@ -31,7 +31,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Output> {
-        let task = Arc::new(Task::open(&self.task)?);
+        let task = Arc::new(Task::open_for_work(&self.task)?);
         let driver = Driver::open(&self.policy, &task)?;
         let store = open_to_add(&self.out)?;
         let collector = Collector { task: &task, store: &store, jobs: self.jobs.count() };

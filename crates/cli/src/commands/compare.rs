@@ -25,7 +25,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<Output> {
-        let task = Arc::new(Task::open(&self.task)?);
+        let task = Arc::new(Task::open_for_work(&self.task)?);
         let drivers = [Driver::open(&self.first_policy, &task)?, Driver::open(&self.second_policy, &task)?];
         let evaluator = self.trial.evaluator(&task);
         let first = evaluator.evaluate(&drivers[0], Help::None, "first policy")?;

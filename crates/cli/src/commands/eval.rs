@@ -4,7 +4,6 @@ use clap::Args;
 use tutelage_camera::CameraPlugin;
 use tutelage_core::{Error, Result, files, task::Task};
 use tutelage_language::Scores;
-use tutelage_learn::Checkpoint;
 use tutelage_rounds::{
     driver::{Driver, Help},
     evaluate::Evaluator,
@@ -50,7 +49,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 impl Arguments {
     pub fn execute(self) -> Result<Output> {
-        let task = Arc::new(Task::open(&self.task)?);
+        let task = Arc::new(Task::open_for_work(&self.task)?);
         if task.pour.is_none() && (self.coloured_light || self.push) {
             return Err(Error::Input(
                 "--coloured-light and --push are for pouring tasks; leave them out".into(),
@@ -78,12 +77,8 @@ impl Arguments {
         lines.extend(
             result.pouring.iter().flat_map(Measures::rows).map(|(name, figure)| format!("{name}: {figure}")),
         );
-        let language = match &driver {
-            Driver::Learned(Checkpoint::Language(policy)) => {
-                Some(LanguageScores::of(policy, evaluator.first, 4 * result.episodes)?)
-            }
-            _ => None,
-        };
+        let scores = |policy: &Arc<_>| LanguageScores::of(policy, evaluator.first, 4 * result.episodes);
+        let language = driver.language_policy().map(scores).transpose()?;
         if let Some(LanguageScores { held_out, generated }) = &language {
             lines.extend([scores_line("Held-out", held_out), scores_line("Generated", generated)]);
         }

@@ -1,5 +1,6 @@
 //! One module for each command, and the arguments that several share.
 
+pub mod chat;
 pub mod check;
 pub mod collect;
 pub mod compare;
@@ -7,8 +8,10 @@ pub mod compare;
 pub mod devices;
 pub mod eval;
 pub mod inspect;
+pub mod memory;
 pub mod replay;
 pub mod run;
+pub mod study;
 pub mod tasks;
 pub mod tell;
 pub mod train;
@@ -18,10 +21,12 @@ pub mod window;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use clap::{Args, builder::RangedU64ValueParser};
 use tutelage_core::{Error, Result, seed::Stream, task::Task};
+use tutelage_dialogue::{Endpoint, KEY_VARIABLE};
 use tutelage_rounds::evaluate::Evaluator;
 
 const MAX_EPISODES: u64 = 10_000_000;
@@ -55,6 +60,52 @@ struct Settings {
     /// Override a setting of the task's recipe, such as updates=20000
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,
+}
+
+#[derive(Args)]
+struct MemoryFolder {
+    /// The folder that keeps what the robot is taught
+    #[arg(long, global = true, value_name = "DIR", default_value = "runs/memory")]
+    memory: PathBuf,
+}
+
+#[derive(Args)]
+struct Dialogue {
+    #[command(flatten)]
+    folder: MemoryFolder,
+    /// Tune the model in the background after this many new events; 0 for never
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = update_interval)]
+    update_every: usize,
+    /// Send pictures and questions to this OpenAI-compatible server, with the key in TUTELAGE_API_KEY
+    #[arg(long, value_name = "URL", requires = "model")]
+    endpoint: Option<String>,
+    /// The server's name for its model
+    #[arg(long, value_name = "NAME", requires = "endpoint")]
+    model: Option<String>,
+    /// How long the server may take over each of three tries
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = up_to::<u64>(1, 3600))]
+    timeout: u64,
+}
+
+fn update_interval(text: &str) -> Result<usize, String> {
+    let least = tutelage_dialogue::MIN_EVENTS;
+    text.parse()
+        .ok()
+        .filter(|&count| count == 0 || count >= least)
+        .ok_or(format!("give {least} or more, or 0 for never"))
+}
+
+impl Dialogue {
+    fn settings(&self) -> Result<tutelage_dialogue::Settings> {
+        let endpoint = self.endpoint.as_ref().zip(self.model.as_ref()).map(|(url, model)| {
+            Endpoint::new(url, model, std::env::var(KEY_VARIABLE).ok(), Duration::from_secs(self.timeout))
+        });
+        Ok(tutelage_dialogue::Settings {
+            memory: self.folder.memory.clone(),
+            endpoint: endpoint.transpose()?,
+            update_every: self.update_every,
+        })
+    }
 }
 
 /// Which episodes a policy is measured on.

@@ -41,7 +41,7 @@ impl Arguments {
             Some(count) if count.parse::<i64>().is_ok() => settings.push(format!("demos={count}")),
             folder => demos_from = folder.map(PathBuf::from),
         }
-        let task = Task::open(&self.task)?.with_settings(&settings)?;
+        let task = Task::open_for_work(&self.task)?.with_settings(&settings)?;
         let result =
             run(task, RunOptions { out: self.out, seed: self.seed, demos_from, jobs: self.jobs.count() })?;
         let mut lines = round_lines(&result.rounds);

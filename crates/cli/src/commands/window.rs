@@ -4,7 +4,7 @@ use clap::Args;
 use tutelage_core::Result;
 use tutelage_window::{Mode, Options, Settings as Controls};
 
-use super::{FirstSeed, Settings, devices::Choice, inspect::totals_line};
+use super::{Dialogue, FirstSeed, Settings, devices::Choice, inspect::totals_line};
 use crate::output::Output;
 
 const SIDE_PX: std::ops::RangeInclusive<u32> = 600..=8192;
@@ -32,6 +32,8 @@ pub struct Arguments {
     size: [u32; 2],
     #[command(flatten)]
     device: Choice,
+    #[command(flatten)]
+    dialogue: Dialogue,
 }
 
 fn size_px(text: &str) -> Result<[u32; 2], String> {
@@ -50,6 +52,7 @@ impl Arguments {
             out: self.out,
             first_seed: self.first.seed,
             recipe: self.settings.settings,
+            dialogue: self.dialogue.settings()?,
             settings_file: Controls::usual_file(),
         };
         let summary = tutelage_window::open(options, self.size, self.device.spacemouse)?;

@@ -9,6 +9,7 @@ mod primitive;
 mod teaching;
 mod trace;
 
+use bevy::math::Vec2;
 use burn::module::Module;
 use controller::Controller;
 pub use controller::{Movement, Proprioception};
@@ -16,7 +17,12 @@ use detector::Detector;
 pub use detector::{Candidate, Labelled};
 use overhead::Overhead;
 use serde::{Deserialize, Serialize};
-use tutelage_core::{observation::Layout, pouring::Intent, seed::Seed, task::Task};
+use tutelage_core::{
+    observation::Layout,
+    pouring::{Act, Intent},
+    seed::Seed,
+    task::Task,
+};
 use tutelage_language::{Encoder, Grounding, Question};
 
 use crate::policy::check_made_for;
@@ -53,6 +59,8 @@ pub struct Hearing {
     pub candidates: Vec<Candidate>,
     /// One share for each candidate.
     pub attention: Vec<f32>,
+    /// What is ordered, even if the target is in doubt.
+    pub act: Option<Act>,
     /// The target among the candidates, and what to do with it.
     pub answer: Result<(usize, Intent), Question>,
 }
@@ -105,6 +113,11 @@ impl PourPolicy {
         self.parts.detector.detect(&self.description.overhead, pixels)
     }
 
+    /// Where a place on the table is in that picture, from (0, 0) at its top left to (1, 1).
+    pub fn share_of_picture(&self, place_m: Vec2) -> Vec2 {
+        self.description.overhead.pixel(place_m) / self.description.overhead.side_px as f32
+    }
+
     pub fn hear(&self, encoder: &Encoder, text: &str, pixels: &[[u8; 3]]) -> Hearing {
         let candidates = self.detect(pixels);
         let appearances: Vec<_> = candidates.iter().map(|candidate| candidate.appearance).collect();
@@ -112,6 +125,6 @@ impl PourPolicy {
         let answer = understood.meaning.map(|meaning| {
             (meaning.target, Intent { act: meaning.act, place_m: candidates[meaning.target].place_m.into() })
         });
-        Hearing { candidates, attention: understood.attention, answer }
+        Hearing { candidates, attention: understood.attention, act: understood.act, answer }
     }
 }

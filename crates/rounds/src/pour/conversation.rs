@@ -2,6 +2,7 @@
 
 use bevy::{ecs::prelude::*, math::Vec3};
 use tutelage_core::pouring::{Act, Amount, Features, Goal, Object};
+use tutelage_dialogue::listed;
 use tutelage_language::Question;
 use tutelage_learn::pour::Candidate;
 
@@ -37,11 +38,18 @@ pub struct Reply {
     pub seen: Vec<(Candidate, f32)>,
     /// Among those.
     pub target: Option<usize>,
+    /// What an answer to its question would have it do, and to which of these.
+    pub open_order: Option<(Act, Vec<Object>)>,
 }
 
 impl Conversation {
     pub fn say(&mut self, text: &str) {
         (self.pending, self.has_person) = (Some((text.into(), None)), true);
+    }
+
+    /// Whether the reply is to the last thing that was said.
+    pub fn has_heard(&self) -> bool {
+        self.pending.is_none()
     }
 
     /// Whether the robot has nothing to do until a person speaks.
@@ -61,13 +69,9 @@ pub(super) fn acceptance(act: Act, target: Object) -> String {
 
 pub(super) fn wording(question: &Question, seen: &[Candidate]) -> String {
     let name = |candidate: &Candidate| format!("the {}", candidate.appearance.likeliest());
-    let list = |mut names: Vec<String>, joint: &str| match names.pop() {
-        Some(last) if !names.is_empty() => format!("{} {joint} {last}", names.join(", ")),
-        last => last.unwrap_or("nothing".into()),
-    };
     match question {
-        Question::Absent => format!("I see no such thing. Which do you mean? I see {}.", list(seen.iter().map(name).collect(), "and")),
-        Question::Ambiguous(among) => format!("Which do you mean: {}?", list(among.iter().map(|&index| name(&seen[index])).collect(), "or")),
+        Question::Absent => format!("I see no such thing. Which do you mean? I see {}.", listed(seen.iter().map(name).collect(), "and")),
+        Question::Ambiguous(among) => format!("Which do you mean: {}?", listed(among.iter().map(|&index| name(&seen[index])).collect(), "or")),
         Question::NoOrder => "What should I do? I can pick up a cup, or pour a little, half or all of it into a bowl, one order at a time.".into(),
     }
 }

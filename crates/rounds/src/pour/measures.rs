@@ -11,10 +11,10 @@ use tutelage_core::{
     step::Stepping,
     task::Task,
 };
-use tutelage_language::{Scores, score_generated, score_held_out};
+use tutelage_language::{ENCODER, Scores, score_generated, score_held_out};
 use tutelage_learn::pour::PourPolicy;
 
-use super::{Conversation, encoder};
+use super::Conversation;
 use crate::percent;
 
 #[derive(Serialize)]
@@ -68,7 +68,7 @@ pub struct LanguageScores {
 
 impl LanguageScores {
     pub fn of(policy: &PourPolicy, first: Seed, generated: usize) -> Result<Self> {
-        let (grounding, encoder) = (policy.grounding(), encoder()?);
+        let (grounding, encoder) = (policy.grounding(), ENCODER.get()?);
         Ok(Self {
             held_out: score_held_out(grounding, encoder),
             generated: score_generated(grounding, encoder, first, generated),

@@ -8,11 +8,6 @@ mod push;
 mod scripted_user;
 pub mod tell;
 
-use std::{
-    path::PathBuf,
-    sync::{Mutex, OnceLock},
-};
-
 use bevy::{
     app::App,
     ecs::{prelude::*, schedule::ScheduleConfigs, system::ScheduleSystem},
@@ -22,13 +17,9 @@ pub use measures::{EpisodeMeasures, LanguageScores, Measures};
 pub(crate) use pictures::labelled_pictures;
 pub(crate) use push::plugin as push_plugin;
 use tutelage_core::{
-    Result,
     step::{ControlStep, ControlSystems, OperatorProposal, Reset, RobotProposal},
     task::ActiveTask,
 };
-use tutelage_language::Encoder;
-
-static ENCODER_FOLDER: OnceLock<PathBuf> = OnceLock::new();
 
 /// What makes an evaluation harder.
 #[derive(Clone, Copy, Default, Resource)]
@@ -36,21 +27,6 @@ pub struct Hardships {
     pub coloured_light: bool,
     /// The hand is pushed 5 cm off its path, once in each command.
     pub push: bool,
-}
-
-/// Has the text encoder read from this folder and not downloaded. Only the first call counts.
-pub fn use_encoder_in(folder: PathBuf) {
-    ENCODER_FOLDER.get_or_init(|| folder);
-}
-
-/// The process's one text encoder, loaded when it is first needed.
-pub fn encoder() -> Result<&'static Encoder> {
-    static LOADED: Mutex<Option<&'static Encoder>> = Mutex::new(None);
-    let mut loaded = LOADED.lock().expect("loading does not panic");
-    Ok(match *loaded {
-        Some(encoder) => encoder,
-        None => loaded.insert(Box::leak(Box::new(Encoder::open(ENCODER_FOLDER.get().map(AsRef::as_ref))?))),
-    })
 }
 
 pub(crate) fn plugin(app: &mut App) {

@@ -11,19 +11,16 @@ use tutelage_core::{
     step::{Command, RobotProposal},
     task::{ActiveTask, Task},
 };
-use tutelage_learn::{
-    Checkpoint,
-    pour::{Movement, PourPolicy, Proprioception},
-};
+use tutelage_language::{ENCODER, Question};
+use tutelage_learn::pour::{Movement, PourPolicy, Proprioception};
 use tutelage_operator::Pourer;
 
 use super::{
     Conversation, Hardships, Reply,
     conversation::{acceptance, wording},
-    encoder,
-    pictures::Overhead,
+    pictures,
 };
-use crate::driver::Driver;
+use crate::{driver::Driver, sights::Eye};
 
 const PATH_POINTS: usize = 40;
 
@@ -39,10 +36,6 @@ pub(super) enum Performer {
     Policy(Box<Movement>, Layout),
 }
 
-fn language_policy(driver: Option<&Driver>) -> Option<&Arc<PourPolicy>> {
-    if let Some(Driver::Learned(Checkpoint::Language(policy))) = driver { Some(policy) } else { None }
-}
-
 pub(super) fn resume(
     driver: Option<Res<Driver>>,
     episode: Res<Episode>,
@@ -50,12 +43,13 @@ pub(super) fn resume(
     mut conversation: ResMut<Conversation>,
 ) {
     if matches!(*performer, Performer::Unasked) && !episode.commands.is_empty() {
-        *performer = language_policy(driver.as_deref()).map_or(Performer::Person, |policy| {
-            let movement = Movement::resume(policy, &episode);
-            movement.map_or(Performer::Idle, |movement| {
-                Performer::Policy(Box::new(movement), policy.description.layout.clone())
-            })
-        });
+        *performer =
+            driver.as_deref().and_then(Driver::language_policy).map_or(Performer::Person, |policy| {
+                let movement = Movement::resume(policy, &episode);
+                movement.map_or(Performer::Idle, |movement| {
+                    Performer::Policy(Box::new(movement), policy.description.layout.clone())
+                })
+            });
         conversation.is_busy = true;
     }
 }
@@ -63,7 +57,7 @@ pub(super) fn resume(
 pub(super) fn hear(
     (task, state, observation): (Res<ActiveTask>, Res<SceneState>, Res<Observation>),
     (driver, hardships): (Option<Res<Driver>>, Res<Hardships>),
-    mut overhead: Local<Option<Overhead>>,
+    mut overhead: Local<Option<Eye>>,
     mut episode: ResMut<Episode>,
     mut performer: ResMut<Performer>,
     mut conversation: ResMut<Conversation>,
@@ -78,15 +72,12 @@ pub(super) fn hear(
     conversation.done.extend(earlier);
 
     let (reply, intent);
-    (reply, intent, *performer) = match (language_policy(driver.as_deref()), &meant) {
+    (reply, intent, *performer) = match (driver.as_deref().and_then(Driver::language_policy), &meant) {
         (Some(policy), _) => {
-            let overhead = Overhead::kept_for(&mut overhead, &task.0);
-            listen(
-                policy,
-                &text,
-                overhead.picture(&state, episode.seed, hardships.coloured_light),
-                &observation,
-            )
+            overhead.take_if(|kept| !Arc::ptr_eq(&kept.task, &task.0));
+            let overhead = overhead.get_or_insert_with(|| pictures::overhead(&task.0));
+            let look = pictures::look(&task, episode.seed, hardships.coloured_light);
+            listen(policy, &text, &overhead.picture(&state, &look).colour, &observation)
         }
         (None, Some(goal)) => {
             let expert = matches!(driver.as_deref(), Some(Driver::Expert));
@@ -128,26 +119,40 @@ fn listen(
 ) -> (Reply, Option<Intent>, Performer) {
     let layout = &policy.description.layout;
     let felt = Proprioception::of(&observation.0, layout);
-    let heard = policy.hear(encoder().expect("a driver is ready once the encoder is loaded"), text, pixels);
-    let answer = match heard.answer {
-        Err(question) => Err(wording(&question, &heard.candidates)),
-        Ok((_, intent)) if intent.act == Act::Pick && felt.is_holding() => {
-            Err("I am holding a cup already. Where should I pour it?".into())
+    let heard =
+        policy.hear(ENCODER.get().expect("a driver is ready once the encoder is loaded"), text, pixels);
+    let objects = |among: &mut dyn Iterator<Item = usize>| {
+        among.map(|index| heard.candidates[index].appearance.likeliest()).collect()
+    };
+    let any = || objects(&mut (0..heard.candidates.len()));
+    let answer = match (heard.act, heard.answer) {
+        (Some(Act::Pick), _) if felt.is_holding() => {
+            Err(("I am holding a cup already. Tell me how much to pour, and where.".into(), None))
         }
-        Ok((_, intent)) if intent.act != Act::Pick && !felt.is_holding() => {
-            Err("I have nothing to pour. Which cup should I pick up first?".into())
+        (Some(Act::Pour(_)), _) if !felt.is_holding() => Err((
+            "I have nothing to pour. Which cup should I pick up first?".into(),
+            Some((Act::Pick, any())),
+        )),
+        (act, Err(question)) => {
+            let among = if let Question::Ambiguous(among) = &question {
+                objects(&mut among.iter().copied())
+            } else {
+                any()
+            };
+            Err((wording(&question, &heard.candidates), act.map(|act| (act, among))))
         }
-        Ok(answer) => Ok(answer),
+        (_, Ok(answer)) => Ok(answer),
     };
     let seen: Vec<_> = heard.candidates.into_iter().zip(heard.attention).collect();
     match answer {
-        Err(text) => (Reply { seen, ..question(text) }, None, Performer::Idle),
+        Err((text, open_order)) => (Reply { seen, open_order, ..question(text) }, None, Performer::Idle),
         Ok((target, intent)) => (
             Reply {
                 text: acceptance(intent.act, seen[target].0.appearance.likeliest()),
                 is_question: false,
                 seen,
                 target: Some(target),
+                open_order: None,
             },
             Some(intent),
             Performer::Policy(Box::new(Movement::begin(policy, &intent, felt)), layout.clone()),

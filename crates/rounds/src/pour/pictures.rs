@@ -4,60 +4,36 @@ use std::{f32::consts::TAU, sync::Arc};
 
 use bevy::math::{Vec2, Vec3};
 use rand::{RngExt, seq::IteratorRandom};
-use tutelage_camera::{Canvas, Look, Model, Picture};
+use tutelage_camera::Look;
 use tutelage_core::{
     Pose,
     pouring::{Object, Table},
     seed::{Rng, Seed},
     start::Start,
-    state::{BodyState, SceneState},
+    state::SceneState,
     task::Task,
 };
 use tutelage_learn::pour::Labelled;
 
+use crate::sights::Eye;
+
 const COLOURED_LIGHT_SHARE: f64 = 0.7;
 
-pub(super) struct Overhead {
-    task: Arc<Task>,
-    model: Model,
-    canvas: Canvas,
-    picture: Picture,
+pub(super) fn look(task: &Task, seed: Seed, has_coloured_light: bool) -> Look {
+    if has_coloured_light { Look::coloured(&task.scene, seed) } else { Look::of_episode(task, seed) }
 }
 
-impl Overhead {
-    fn new(task: &Arc<Task>) -> Self {
-        let model = Model::new(&task.scene).expect("a driver is ready once the scene can be drawn");
-        Self { task: task.clone(), model, canvas: Canvas::new(task.image_px), picture: Picture::default() }
-    }
-
-    /// The one in `slot`, unless that is another task's.
-    pub fn kept_for<'a>(slot: &'a mut Option<Self>, task: &Arc<Task>) -> &'a mut Self {
-        slot.take_if(|kept| !Arc::ptr_eq(&kept.task, task));
-        slot.get_or_insert_with(|| Self::new(task))
-    }
-
-    pub fn picture(&mut self, state: &SceneState, seed: Seed, has_coloured_light: bool) -> &[[u8; 3]] {
-        let scene = &self.task.scene;
-        let look =
-            if has_coloured_light { Look::coloured(scene, seed) } else { Look::of_episode(&self.task, seed) };
-        self.canvas.begin(scene.cameras[0].in_world(state), scene.cameras[0].fovy_deg);
-        self.model.draw(scene, state, &look, &mut self.canvas);
-        self.canvas.develop(&mut self.picture);
-        &self.picture.colour
-    }
+pub(super) fn overhead(task: &Arc<Task>) -> Eye {
+    Eye::new(task).expect("a driver is ready once the scene can be drawn")
 }
 
 /// Scenes from `first` on, each posed as some command might find it. Nothing is simulated.
 pub(crate) fn labelled_pictures(task: &Arc<Task>, first: Seed) -> impl FnMut() -> Labelled {
-    let (mut overhead, mut numbers) = (Overhead::new(task), first.number..);
+    let (mut overhead, mut numbers) = (overhead(task), first.number..);
     move || {
         let seed = first.stream.seed(numbers.next().expect("the numbers never end"));
         let (table, mut rng) = (task.pour.as_ref().expect("the task pours"), seed.rng("picture"));
-        let Start { joints_rad, finger_m, bodies, .. } = Start::draw(task, seed);
-        let bodies = bodies.into_iter().map(|pose| BodyState { pose, ..BodyState::default() }).collect();
-        let tool = task.scene.robot.tool_pose(&joints_rad);
-        let mut state =
-            SceneState { tool, joints_rad, fingers_m: [finger_m; 2], bodies, ..SceneState::default() };
+        let mut state = Start::draw(task, seed).posed(task);
         if rng.random() {
             pose_after_picking(task, table, &mut state, &mut rng);
         }
@@ -67,7 +43,10 @@ pub(crate) fn labelled_pictures(task: &Arc<Task>, first: Seed) -> impl FnMut() -
         let standing = table.present(&state).filter(|(_, body)| Some(*body) != state.held);
         let objects = standing.map(|(object, body)| (object, in_base(body).truncate())).collect();
         Labelled {
-            pixels: overhead.picture(&state, seed, rng.random_bool(COLOURED_LIGHT_SHARE)).into(),
+            pixels: overhead
+                .picture(&state, &look(task, seed, rng.random_bool(COLOURED_LIGHT_SHARE)))
+                .colour
+                .clone(),
             objects,
         }
     }

@@ -1,9 +1,10 @@
-//! A person's commands, carried out one after another in one scene.
+//! A person's messages in one pouring scene. They pass through the dialogue, and its orders are carried out.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use bevy::app::App;
 use serde::Serialize;
+use tutelage_camera::Look;
 use tutelage_core::{
     Error, Result,
     episode::Outcome as Ending,
@@ -14,9 +15,14 @@ use tutelage_core::{
     step::Stepping,
     task::Task,
 };
+use tutelage_dialogue::{Chat, Kind, Reply, Sight};
+use tutelage_learn::pour::PourPolicy;
 
 use super::Conversation;
-use crate::driver::{Driver, Help};
+use crate::{
+    driver::{Driver, Help, open_policy},
+    sights::Eye,
+};
 
 const MAX_OBJECTS: usize = 6;
 /// For the last balls to land.
@@ -25,6 +31,9 @@ const SETTLING_STEPS: usize = 10;
 pub struct Listener {
     task: Arc<Task>,
     app: App,
+    eye: Eye,
+    policy: Arc<PourPolicy>,
+    pub chat: Chat,
     /// What is on the table, each under the name that the user gave it.
     pub objects: Vec<(Object, String)>,
 }
@@ -35,6 +44,8 @@ pub enum Outcome {
     Done,
     Failed,
     Asked,
+    /// A question about an object.
+    Answered,
 }
 
 #[derive(Serialize)]
@@ -49,6 +60,9 @@ pub struct Told {
     pub in_bowl_fraction: Option<f64>,
     /// From the command to the first action.
     pub response_ms: f64,
+    /// What the dialogue made of it.
+    #[serde(skip)]
+    pub heard: Reply,
 }
 
 fn parse_objects(list: &str) -> Result<Vec<(Object, String)>, String> {
@@ -90,47 +104,79 @@ pub fn set_table(task: &Task, seed: Seed, list: Option<&str>) -> Result<(Vec<(Ob
 }
 
 impl Listener {
-    pub fn new(task: &Arc<Task>, driver: &Driver, (objects, start): (Vec<(Object, String)>, Start)) -> Self {
+    pub fn new(
+        task: &Arc<Task>,
+        policy: &str,
+        (objects, start): (Vec<(Object, String)>, Start),
+        mut chat: Chat,
+    ) -> Result<Self> {
+        let driver = Driver::ready(open_policy(policy, task)?, task)?;
+        let policy = driver.language_policy().expect("no other kind fits a pouring task").clone();
+        chat.grounding = Some(policy.grounding().clone());
         let mut app = driver.app(task, Help::None);
         app.insert_resource(TimeLimit::Off).reset(start);
-        Self { task: task.clone(), app, objects }
+        Ok(Self { task: task.clone(), app, eye: Eye::new(task)?, policy, chat, objects })
+    }
+
+    pub fn sight(&mut self) -> Arc<Sight> {
+        self.eye.sight(
+            self.app.state(),
+            &Look::of_episode(&self.task, self.app.episode().seed),
+            Some(&self.policy),
+        )
+    }
+
+    fn name_of(&self, is_it: impl Fn(Object) -> bool) -> Option<String> {
+        self.objects.iter().find(|(object, _)| is_it(*object)).map(|(_, name)| name.clone())
     }
 
     pub fn tell(&mut self, text: &str) -> Result<Told> {
-        let (app, scene, told) = (&mut self.app, &self.task.scene, std::time::Instant::now());
-        app.world_mut().resource_mut::<Conversation>().say(text);
-        app.step();
-        let response_ms = 1000.0 * told.elapsed().as_secs_f64();
-        let goal = app.episode().commands.last().and_then(|given| given.goal.clone());
-        while app.world().resource::<Conversation>().is_busy {
-            app.step();
-            if app.episode().outcome == Some(Ending::PhysicsFault) {
+        let (told_at, sight) = (Instant::now(), self.sight());
+        let heard = self.chat.say(text, &sight, None)?;
+        if heard.kind == Kind::Order {
+            self.app.world_mut().resource_mut::<Conversation>().say(&heard.text);
+            self.app.step();
+        }
+        let told = Told {
+            text: text.into(),
+            outcome: match heard.kind {
+                Kind::Noted => Outcome::Done,
+                Kind::Recalled | Kind::Generated => Outcome::Answered,
+                Kind::Asked | Kind::Order | Kind::Remark => Outcome::Asked,
+            },
+            reply: heard.text.clone(),
+            target: self.name_of(|object| heard.object == Some(object)),
+            poured_fraction: None,
+            in_bowl_fraction: None,
+            response_ms: 1000.0 * told_at.elapsed().as_secs_f64(),
+            heard,
+        };
+        if told.heard.kind == Kind::Order { self.carry_out(told, &sight) } else { Ok(told) }
+    }
+
+    fn carry_out(&mut self, told: Told, sight: &Sight) -> Result<Told> {
+        let reply = self.app.world().resource::<Conversation>().reply.clone().unwrap_or_default();
+        let Some(goal) = self.app.episode().commands.last().and_then(|given| given.goal.clone()) else {
+            reply.open_order.iter().for_each(|(act, among)| self.chat.await_target(*act, among, sight));
+            return Ok(Told { reply: reply.text, target: None, ..told });
+        };
+        while self.app.world().resource::<Conversation>().is_busy {
+            self.app.step();
+            if self.app.episode().outcome == Some(Ending::PhysicsFault) {
                 return Err(Error::Failed("the simulation blew up; try another --seed".into()));
             }
         }
-        (0..SETTLING_STEPS).filter(|_| goal.is_some()).for_each(|_| app.step());
-
-        let is_target = |object: Object| {
-            self.task.pour.iter().zip(&goal).any(|(table, goal)| table.body(object) == goal.target)
-        };
-        let poured =
-            goal.as_ref().filter(|goal| goal.act != Act::Pick).map(|goal| goal.poured(scene, app.state()));
+        (0..SETTLING_STEPS).for_each(|_| self.app.step());
+        let (scene, state) = (&self.task.scene, self.app.state());
+        let poured = (goal.act != Act::Pick).then(|| goal.poured(scene, state));
         Ok(Told {
-            text: text.into(),
-            outcome: goal.as_ref().map_or(Outcome::Asked, |goal| {
-                if goal.is_met(scene, app.state()) { Outcome::Done } else { Outcome::Failed }
-            }),
-            reply: app
-                .world()
-                .resource::<Conversation>()
-                .reply
-                .as_ref()
-                .map(|reply| reply.text.clone())
-                .unwrap_or_default(),
-            target: self.objects.iter().find(|(object, _)| is_target(*object)).map(|(_, name)| name.clone()),
+            outcome: if goal.is_met(scene, state) { Outcome::Done } else { Outcome::Failed },
+            reply: reply.text,
+            target: self
+                .name_of(|object| self.task.pour.iter().any(|table| table.body(object) == goal.target)),
             poured_fraction: poured.map(|poured| poured.share()),
             in_bowl_fraction: poured.map(|poured| poured.share_in_target()),
-            response_ms,
+            ..told
         })
     }
 }

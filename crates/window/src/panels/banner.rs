@@ -43,6 +43,9 @@ impl Status {
             (Phase::Running, Mode::Deploy) if person.has_taken_over() => {
                 yours("Let go to hand back, or press T to keep control")
             }
+            (Phase::Running, Mode::Deploy) if desk.task.show.is_some() => {
+                Self::new("💬", TEXT, "Waiting for your question", "Press / and type it")
+            }
             (Phase::Running, Mode::Deploy) if desk.conversation.awaits_person() => {
                 Self::new("💬", TEXT, "Waiting for your command", "Press / and type it")
             }

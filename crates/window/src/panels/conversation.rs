@@ -26,10 +26,14 @@ pub(super) fn command_box(ui: &mut Ui, desk: &mut Desk, Draft(draft): &mut Draft
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             desk.on_click(ui.button("New scene"), Order::Keep);
             desk.on_click(ui.button("Reset"), Order::Retry);
-            let mut is_scripted = !desk.conversation.has_person;
-            let tick = ui.checkbox(&mut is_scripted, "Scripted user");
-            desk.on_click(tick, Order::ScriptCommands(is_scripted));
-            let hint = "Press / and type a command, such as: pour half into the red bowl";
+            let hint = if desk.task.pour.is_some() {
+                let mut is_scripted = !desk.conversation.has_person;
+                let tick = ui.checkbox(&mut is_scripted, "Scripted user");
+                desk.on_click(tick, Order::ScriptCommands(is_scripted));
+                "Press / and type a command, such as: pour half into the red bowl"
+            } else {
+                "Press / and ask, such as: what is that?"
+            };
             let field = TextEdit::singleline(draft)
                 .hint_text(hint)
                 .char_limit(MAX_COMMAND_CHARS)
@@ -40,6 +44,10 @@ pub(super) fn command_box(ui: &mut Ui, desk: &mut Desk, Draft(draft): &mut Draft
                 && !draft.trim().is_empty()
             {
                 desk.orders.write(Order::Say(std::mem::take(draft).trim().into()));
+                // An answer usually follows. After an order, the keys must be free for a takeover.
+                if desk.task.show.is_some() {
+                    field.request_focus();
+                }
             } else if !ui.ctx().text_edit_focused() && ui.input(|input| input.key_pressed(Key::Slash)) {
                 field.request_focus();
             }

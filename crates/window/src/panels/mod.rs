@@ -1,6 +1,7 @@
 //! The panels around and over the 3D view. They read the desk and send [`Order`]s.
 
 mod banner;
+mod chat;
 mod controls;
 mod conversation;
 mod help;
@@ -8,6 +9,7 @@ mod instruments;
 mod learning;
 mod memory;
 mod notices;
+mod side;
 mod theme;
 mod timeline;
 mod top_bar;
@@ -20,7 +22,8 @@ use tutelage_operator::{person::Person, spacemouse::SpaceMouse};
 use tutelage_rounds::pour::Conversation;
 
 use crate::{
-    Learning, Library, Notices, Order, Policies, Review, Settings, Work,
+    Chatting, Learning, Library, Notices, Order, Policies, Review, Settings, Work,
+    chatting::has_dialogue,
     input::{Attention, mouse::Drag},
     tasks::Tasks,
     view::{Insets, Orbit, Shown},
@@ -44,6 +47,7 @@ struct Desk<'w> {
     shown: Res<'w, Shown>,
     time: Res<'w, Time<Virtual>>,
     conversation: Res<'w, Conversation>,
+    chatting: Res<'w, Chatting>,
     drag: Res<'w, Drag>,
     spacemouse: Res<'w, SpaceMouse>,
     settings: ResMut<'w, Settings>,
@@ -72,7 +76,7 @@ fn draw(
     (mut attention, mut orbit): (ResMut<Attention>, ResMut<Orbit>),
     insets: Res<Insets>,
     camera: Single<(&Camera, &Transform)>,
-    (mut typed, mut draft): (Local<top_bar::Typed>, Local<conversation::Draft>),
+    (mut typed, mut draft, mut side): (Local<top_bar::Typed>, Local<conversation::Draft>, Local<side::State>),
 ) -> Result {
     let insets = insets.images.clone().map(|image| contexts.add_image(EguiTextureHandle::Strong(image)));
     let context = contexts.ctx_mut()?;
@@ -82,18 +86,18 @@ fn draw(
     let ui = &mut egui::Ui::new(context.clone(), "window".into(), builder);
 
     egui::Panel::top("top").frame(theme::bar()).show(ui, |ui| top_bar::show(ui, &mut desk, &mut typed));
-    egui::Panel::right("side").frame(theme::bar()).resizable(false).exact_size(SIDE_PANEL_WIDTH).show(
-        ui,
-        |ui| {
-            learning::show(ui, &mut desk);
-            memory::show(ui, &mut desk);
-        },
-    );
+    egui::Panel::right("side")
+        .frame(theme::bar())
+        .resizable(false)
+        .exact_size(SIDE_PANEL_WIDTH)
+        .show(ui, |ui| side::show(ui, &mut desk, &mut side));
     egui::Panel::bottom("transport").frame(theme::bar()).show(ui, |ui| {
-        if desk.task.pour.is_some() && !desk.review.is_open {
+        if has_dialogue(&desk.task) && !desk.review.is_open {
             conversation::command_box(ui, &mut desk, &mut draft);
         }
-        transport::show(ui, &mut desk);
+        if desk.task.show.is_none() {
+            transport::show(ui, &mut desk);
+        }
     });
 
     let view = ui.available_rect_before_wrap();
@@ -115,6 +119,9 @@ fn draw(
     attention.is_over_panel = context.pointer_hover_pos().is_some_and(|pointer| {
         !view.contains(pointer) || context.layer_id_at(pointer).is_some_and(|layer| layer != ui.layer_id())
     });
+    if has_dialogue(&desk.task) && !attention.is_over_panel && !desk.review.is_open {
+        chat::point_in_view(ui, &mut desk, (camera.0, (*camera.1).into()));
+    }
     // Tab would leave a button for Space and Enter to press, and those keys are the robot's.
     if !attention.is_typing {
         context.memory_mut(|memory| memory.stop_text_input());

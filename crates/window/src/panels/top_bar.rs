@@ -23,7 +23,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk, typed: &mut Typed) {
             ("Deploy", "F2", Some(Mode::Deploy)),
             ("Review", "F3", None),
         ] {
-            let button = ui.add(keyed(name, key).selected(working == mode));
+            let button = ui.add_enabled(desk.task.show.is_none(), keyed(name, key).selected(working == mode));
             desk.on_click(button, mode.map_or(Order::Review(None), Order::Mode));
         }
 
@@ -31,8 +31,21 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk, typed: &mut Typed) {
         let task =
             picker(ui, "Task", &desk.task.source.name, &desk.tasks.choices, "Path of a task file", typed);
         ui.add_space(8.0);
-        let policy =
-            picker(ui, "Policy", desk.policies.name(), &desk.policies.choices, "Path of a checkpoint", typed);
+        let policy = desk
+            .task
+            .show
+            .is_none()
+            .then(|| {
+                picker(
+                    ui,
+                    "Policy",
+                    desk.policies.name(),
+                    &desk.policies.choices,
+                    "Path of a checkpoint",
+                    typed,
+                )
+            })
+            .flatten();
         desk.orders.write_batch(task.map(Order::Task).into_iter().chain(policy.map(Order::Policy)));
         let back_to =
             desk.policies.incoming.as_ref().map(|_| &desk.policies.current).or(desk.policies.earlier.last());

@@ -105,11 +105,16 @@ impl Orbit {
                 base * (Vec2::from_angle(bearing_deg.at(share).to_radians()) * radius_m).extend(0.0)
             })
         });
-        let places = places.chain(corners);
+        let show = shown.staging.task.show.iter();
+        let set_out = show
+            .flat_map(|show| show.present(&shown.state))
+            .map(|facts| shown.state.bodies[facts.body].pose.translation);
+        let places = places.chain(corners).chain(set_out);
         let (low, high) =
             places.fold((Vec3::MAX, Vec3::MIN), |(low, high), place| (low.min(place), high.max(place)));
         let (middle, span_m) = ((low + high) / 2.0, low.distance(high));
         let (bearing_deg, elevation_deg, distance_m, raise_m) = match preset {
+            Preset::Overview if shown.staging.task.show.is_some() => (12.0, 22.0, 1.0, 0.08),
             Preset::Overview if span_m > 1.0 => (8.0, 30.0, 1.45 * span_m, 0.1),
             Preset::Overview => (48.0, 24.0, 1.15 + 0.6 * span_m, 0.19),
             Preset::Front => (0.0, 25.0, 0.6 + 0.8 * span_m, 0.08),

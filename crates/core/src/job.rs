@@ -2,7 +2,7 @@
 
 use std::thread::{self, JoinHandle};
 
-use tutelage_core::{Error, Result};
+use crate::{Error, Result};
 
 /// Dropping it abandons the result.
 pub struct Job<T>(JoinHandle<Result<T>>);
@@ -10,6 +10,15 @@ pub struct Job<T>(JoinHandle<Result<T>>);
 impl<T: Send + 'static> Job<T> {
     pub fn spawn(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         Self(thread::spawn(work))
+    }
+
+    /// For work that would take every core. One stays free for the robot and the person.
+    pub fn spawn_sparing_a_core(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
+        Self::spawn(|| {
+            let threads = thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?.install(work)
+        })
     }
 
     pub fn is_finished(&self) -> bool {

@@ -1,0 +1,5 @@
+//! The papers' experiments, run again.
+
+pub mod dialogue;
+pub mod thresholds;
+mod user;
