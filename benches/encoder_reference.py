@@ -20,6 +20,10 @@ model = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", 
 
 for text in TEXTS:
     tokens = np.array([tokeniser.encode(text).ids])
-    inputs = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+    inputs = {
+        "input_ids": tokens,
+        "attention_mask": np.ones_like(tokens),
+        "token_type_ids": np.zeros_like(tokens),
+    }
     mean = model.run(None, inputs)[0][0].mean(axis=0)
     print(text, [round(float(value), 6) for value in mean[::64] / np.linalg.norm(mean)])

@@ -19,6 +19,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 REPOSITORY = "HuggingFaceTB/SmolVLM-256M-Instruct"
 BINARY = Path(__file__).parent.parent / "target/release/tutelage"
 QUESTION = "What colour is this?"
+# Tutelage adds this itself.
+REMINDER = "Look at the object in the image. "
 REPEATS = 5
 
 model = AutoModelForImageTextToText.from_pretrained(REPOSITORY, dtype=torch.float32)
@@ -33,11 +35,18 @@ def pattern(side: int, shift: int) -> Image.Image:
 def inputs_for(picture: Image.Image) -> dict[str, torch.Tensor]:
     side = picture.width
     processor = AutoProcessor.from_pretrained(REPOSITORY, image_seq_len=(side // 64) ** 2)
-    content = [{"type": "image"}, {"type": "text", "text": QUESTION}]
+    content = [{"type": "image"}, {"type": "text", "text": REMINDER + QUESTION}]
     text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
     size = {"longest_edge": side}
     return dict(
-        processor(text=text, images=[picture], do_image_splitting=False, size=size, max_image_size=size, return_tensors="pt")
+        processor(
+            text=text,
+            images=[picture],
+            do_image_splitting=False,
+            size=size,
+            max_image_size=size,
+            return_tensors="pt",
+        )
     )
 
 
@@ -45,7 +54,9 @@ def own_answer(picture: Image.Image) -> tuple[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         picture.save(f"{folder}/picture.png")
         call = [str(BINARY), "chat", "--json", "--image", "picture.png", QUESTION]
-        turn = json.loads(subprocess.run(call, cwd=folder, check=True, capture_output=True).stdout)["turns"][0]
+        turn = json.loads(subprocess.run(call, cwd=folder, check=True, capture_output=True).stdout)["turns"][
+            0
+        ]
     return turn["reply"]["text"].removeprefix("My guess: "), turn["seconds"]
 
 
@@ -59,9 +70,13 @@ for side in (256, 512):
         picture = pattern(side, 40 * shift)
         (own, seconds), inputs = own_answer(picture), inputs_for(picture)
         started = time.perf_counter()
-        tokens = model.generate(**inputs, max_new_tokens=32, do_sample=False, stop_strings=".", tokenizer=tokeniser)
+        tokens = model.generate(
+            **inputs, max_new_tokens=32, do_sample=False, stop_strings=".", tokenizer=tokeniser
+        )
         peer_seconds.append(time.perf_counter() - started)
         own_seconds.append(seconds)
         peer = tokeniser.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()
         print(f"  Tutelage: {own!r}; PyTorch: {peer!r}")
-    print(f"  Median: Tutelage {statistics.median(own_seconds):.2f} s, PyTorch {statistics.median(peer_seconds):.2f} s")
+    print(
+        f"  Median: Tutelage {statistics.median(own_seconds):.2f} s, PyTorch {statistics.median(peer_seconds):.2f} s"
+    )

@@ -124,8 +124,13 @@ fn expert_episodes_penetrate_under_a_third_of_a_millimetre() {
 #[test]
 fn an_untouched_part_drifts_under_a_tenth_of_a_millimetre_in_a_minute() {
     for task in shipped_tasks() {
-        let Start { bodies: before, .. } = start(&task, 1);
+        let Start { bodies: mut before, .. } = start(&task, 1);
         let mut bench = Bench::new(&task, start(&task, 1));
+        // Loose balls are packed by geometry, so their minute begins once the pile has slumped.
+        bench.push(Vec3::ZERO, 0.0, 200);
+        for ball in (0..before.len()).filter(|&body| task.scene.bodies[body].starts_in.is_some()) {
+            before[ball] = bench.state().bodies[ball].pose;
+        }
         bench.push(Vec3::ZERO, 0.0, 1200);
         for (body, (before, after)) in before.iter().zip(&bench.state().bodies).enumerate() {
             let moved_m = moved_m(&task, body, *before, after.pose);

@@ -97,6 +97,12 @@ fn tell_asks_when_it_should_and_otherwise_does_as_told() {
 }
 
 #[test]
+fn a_target_that_is_named_by_what_it_is_not_is_asked_about() {
+    let told = tell(&Sandbox::new(), &["Lift the cup which isn't blue", "grab any cup except the red one"]);
+    assert!(told.iter().all(|told| told["outcome"] == "asked"), "{told:?}");
+}
+
+#[test]
 fn piped_commands_may_have_a_byte_order_mark_and_blank_lines() {
     let sandbox = Sandbox::new();
     let mut tell = sandbox.command("tell --json --objects");

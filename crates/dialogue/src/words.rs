@@ -60,7 +60,7 @@ pub fn listed(mut names: Vec<String>, joint: &str) -> String {
 
 /// Whether two answers say the same, such as "for coughs" and "It treats coughs."
 pub(crate) fn agree(a: &str, b: &str) -> bool {
-    const SMALL_WORDS: &str = "a an the it its this is are of in for to with against treats cures relieves helps used called bottle colour color";
+    const SMALL_WORDS: &str = "a an the it its this is are of in for to with against treats cures relieves helps used called bottle colour color object image";
     let content = |text| {
         words(text)
             .into_iter()

@@ -20,7 +20,9 @@ pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
 /// A layer whose outputs start at `gain` times the size of its inputs.
 pub fn linear(inputs: usize, outputs: usize, gain: f32, rng: &mut Rng) -> Linear {
     let (device, bound) = (Device::flex(), gain * (3.0 / inputs as f32).sqrt());
-    let weights = (0..inputs * outputs).map(|_| bound * rng.random_range(-1.0..1.0)).collect();
+    let weights = (0..inputs * outputs)
+        .map(|_| if gain > 0.0 { rng.random_range(-bound..bound) } else { 0.0 })
+        .collect();
     Linear {
         weight: Param::from_tensor(tensor(weights, [inputs, outputs], &device)),
         bias: Some(Param::from_tensor(Tensor::zeros([outputs], &device))),

@@ -255,8 +255,10 @@ impl Chat {
         let has_subject = pointed.is_some()
             || reference::phrase(&said).is_some()
             || said.iter().any(|word| word.is_in(PRONOUNS));
+        // "I don't know what it is for" asks, whereas "it isn't blue" does not.
+        let speaks_of_self = has_subject && said[0].is_in("i im we");
         match topic {
-            Topic::Known(_) | Topic::Vague if is_asked || !holds_no_answer(&said) => {}
+            Topic::Known(_) | Topic::Vague if is_asked || speaks_of_self || !holds_no_answer(&said) => {}
             Topic::Other if is_asked && has_subject => {}
             Topic::Other if is_asked && self.grounding.is_none() => {
                 return self.ask(Seen { sight: sight.clone(), subject: sight.whole() }, question);

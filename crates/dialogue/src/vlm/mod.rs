@@ -35,6 +35,8 @@ const AROUND_IMAGE: u32 = 49_189;
 const END: u32 = 49_279;
 /// Keeps an answer within a few seconds.
 const MAX_ANSWER_TOKENS: usize = 32;
+/// Without it the untuned model often says that the picture does not mention what was asked.
+const REMINDER: &str = "Look at the object in the image. ";
 
 pub struct Vlm {
     tokeniser: Tokenizer,
@@ -126,6 +128,7 @@ impl Vlm {
 
     /// The model's chat template, as embeddings.
     fn prompt(&self, patches: &Patches, question: &str, adapter: Option<&Adapter>) -> Tensor<2> {
+        let question = &format!("{}{question}", if adapter.is_none() { REMINDER } else { "" });
         let before = [&[START][..], &self.tokens("User:"), &[AROUND_IMAGE, WHOLE_IMAGE]].concat();
         let after =
             [&[AROUND_IMAGE][..], &self.tokens(question), &[END], &self.tokens("\nAssistant:")].concat();
@@ -164,10 +167,14 @@ mod tests {
         for (side, reference, answer) in [
             (
                 256,
-                [-9.2512, -3.7779, -4.9697, 2.3812, -2.8056, -6.5896, -8.4415],
-                "The colour is not specified in the image.",
+                [-9.0336, -2.76, -3.4314, 1.6996, -1.4342, -6.1644, -8.0796],
+                "The object in the image is green.",
             ),
-            (512, [-8.7503, -4.3013, -6.1069, 1.6794, -7.0802, -6.8334, -9.2694], "Rainbow"),
+            (
+                512,
+                [-8.7288, -3.0239, -4.8064, 2.0472, -4.5296, -7.6054, -9.3629],
+                "The object in the image is multicolored.",
+            ),
         ] {
             let patches = vlm.look(&pattern(side));
             let logits =
