@@ -103,6 +103,15 @@ fn a_target_that_is_named_by_what_it_is_not_is_asked_about() {
 }
 
 #[test]
+fn a_bowl_is_still_known_with_balls_in_it() {
+    for bowl in ["small round blue bowl", "large square blue bowl"] {
+        let order = format!("pour everything into the {bowl}");
+        let told = tell(&Sandbox::new(), &["pick up the red cup", &order, &order]);
+        assert_eq!([&told[1]["outcome"], &told[2]["target"]], ["done", bowl]);
+    }
+}
+
+#[test]
 fn piped_commands_may_have_a_byte_order_mark_and_blank_lines() {
     let sandbox = Sandbox::new();
     let mut tell = sandbox.command("tell --json --objects");

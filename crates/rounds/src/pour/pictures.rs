@@ -1,8 +1,8 @@
 //! Pictures from the overhead camera: for the policy when it is given a command, and for its detector to learn from.
 
-use std::{f32::consts::TAU, sync::Arc};
+use std::sync::Arc;
 
-use bevy::math::{Vec2, Vec3};
+use bevy::math::Vec2;
 use rand::{RngExt, seq::IteratorRandom};
 use tutelage_camera::Look;
 use tutelage_core::{
@@ -54,19 +54,14 @@ pub(crate) fn labelled_pictures(task: &Arc<Task>, first: Seed) -> impl FnMut() -
 
 /// Puts a cup in the hand, and sometimes some of its balls in a bowl.
 fn pose_after_picking(task: &Task, table: &Table, state: &mut SceneState, rng: &mut Rng) {
-    let mut any = |is_cup| {
-        table
-            .present(state)
-            .filter(|(object, _)| Object::is_cup(*object) == is_cup)
-            .choose(rng)
-            .map(|(_, body)| body)
-    };
-    let (Some(cup), Some(bowl)) = (any(true), any(false)) else { return };
-    let (lift, bowl_floor) = (
-        state.tool.translation - state.bodies[cup].pose.translation,
-        task.scene.bodies[bowl].bounds(state.bodies[bowl].pose),
-    );
-    let poured_share = if rng.random_bool(0.3) { rng.random() } else { 0.0 };
+    let mut any =
+        |is_cup| table.present(state).filter(|(object, _)| Object::is_cup(*object) == is_cup).choose(rng);
+    let (Some((_, cup)), Some((kind, bowl))) = (any(true), any(false)) else { return };
+    let lift = state.tool.translation - state.bodies[cup].pose.translation;
+    let (world_from_bowl, outside) =
+        (state.bodies[bowl].pose, task.scene.bodies[bowl].bounds(Pose::IDENTITY));
+    let poured_share = if rng.random() { rng.random_range(0.0..1.4f64).min(1.0) } else { 0.0 };
+    let spread = rng.random_range(0.5..1.5);
     state.held = Some(cup);
     for (index, body) in task
         .scene
@@ -76,11 +71,13 @@ fn pose_after_picking(task: &Task, table: &Table, state: &mut SceneState, rng: &
         .filter(|(index, body)| *index == cup || body.starts_in == Some(cup))
     {
         state.bodies[index].pose = if index != cup && rng.random_bool(poured_share) {
-            let across = Vec2::from_angle(rng.random_range(0.0..TAU)) * 0.055 * rng.random::<f32>().sqrt();
+            // Poured balls roll as far as the walls, and gather there.
+            let reach_m = outside.maxs.x - 2.0 * body.radius_m;
+            let across =
+                Vec2::from([(); 2].map(|()| (spread * rng.random_range(-1.0..1.0f32)).clamp(-1.0, 1.0)));
+            let across = if kind.appearance().square > 0.5 { across } else { across.clamp_length_max(1.0) };
             Pose::from_translation(
-                bowl_floor.center().with_z(bowl_floor.mins.z)
-                    + across.extend(0.0)
-                    + Vec3::Z * 2.0 * body.radius_m,
+                world_from_bowl * (across * reach_m).extend(outside.mins.z + 2.0 * body.radius_m),
             )
         } else {
             state.bodies[index].pose.append_translation(lift)

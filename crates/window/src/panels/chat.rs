@@ -138,12 +138,17 @@ pub(super) fn taught(ui: &mut Ui, desk: &mut Desk, State { fixing, .. }: &mut St
             ui.horizontal(|ui| {
                 ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
                     if let Some((_, answer)) = fixing.as_mut().filter(|(id, _)| *id == event.id) {
+                        // Save takes Edit's place, so that a double click deletes nothing.
+                        let is_saved = ui.button("Save").clicked();
                         if ui.button("Delete").clicked() {
                             desk.orders.write(Order::DeleteEvent(event.id));
                         }
                         let field = ui.add(TextEdit::singleline(answer).desired_width(ui.available_width()));
-                        if field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
-                            desk.orders.write(Order::FixEvent(event.id, answer.clone()));
+                        if is_saved || field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+                            let fix =
+                                (*answer != event.answer).then(|| Order::FixEvent(event.id, answer.clone()));
+                            desk.orders.write_batch(fix);
+                            *fixing = None;
                         }
                     } else {
                         if ui.button("Edit").clicked() {
