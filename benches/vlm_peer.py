@@ -1,4 +1,4 @@
-"""Times SmolVLM in Tutelage and in PyTorch on the same pictures, and prints the values that its test holds.
+"""Times SmolVLM in Tutelage and in PyTorch, and prints the reference values that its test holds.
 
 pip install torch torchvision transformers pillow num2words
 cargo build --release
@@ -77,6 +77,5 @@ for side in (256, 512):
         own_seconds.append(seconds)
         peer = tokeniser.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()
         print(f"  Tutelage: {own!r}; PyTorch: {peer!r}")
-    print(
-        f"  Median: Tutelage {statistics.median(own_seconds):.2f} s, PyTorch {statistics.median(peer_seconds):.2f} s"
-    )
+    own_median, peer_median = statistics.median(own_seconds), statistics.median(peer_seconds)
+    print(f"  Median: Tutelage {own_median:.2f} s, PyTorch {peer_median:.2f} s")

@@ -83,6 +83,19 @@ fn the_newest_correction_wins_and_events_can_be_fixed_and_deleted() {
 }
 
 #[test]
+fn an_update_is_adopted_once_it_answers_held_out_events_and_can_be_rolled_back() {
+    let sandbox = with_blocks(&[RED, BLUE]);
+    let lessons = [["the red one is called Alpha"; 10], ["the blue one is called Beta"; 10]].concat();
+    chat(&sandbox, "--image photo.png", &lessons);
+    let update = &sandbox.json("memory update")["updates"][0];
+    let figures =
+        ["trained_on", "held_out", "right_before", "right_after", "is_adopted"].map(|name| &update[name]);
+    assert_eq!(json!(figures), json!([18, 2, 0, 2, true]));
+    assert!(sandbox.json("memory rollback")["in_use"].is_null());
+    assert_eq!(answers(&sandbox).len(), 20);
+}
+
+#[test]
 fn a_noted_correction_survives_a_kill() {
     let sandbox = with_blocks(&[RED]);
     let mut child = sandbox

@@ -11,7 +11,7 @@ use crate::store::Vectors;
 pub const SAME_SUBJECT: f32 = 0.93;
 pub const LIKE_QUESTION: f32 = 0.8;
 /// The same kind of thing as some taught subject, though perhaps none of them.
-pub const FAMILIAR_SUBJECT: f32 = 0.8;
+pub const FAMILIAR_SUBJECT: f32 = 0.85;
 
 /// The events in force, by their question, since most share one of a few.
 #[derive(Default)]
