@@ -76,9 +76,11 @@ impl Memory {
     ) -> Result<i64> {
         let object = subject.object.map(|object| object.to_string());
         // An object is known without the vision-language model, which `tell` then never has to load.
-        let is_embedded = object.is_none() || self.index.is_some();
-        let rivals = if is_embedded {
-            self.recall(subject, question)?
+        let needs_vectors = object.is_none() || self.index.is_some();
+        let vectors = needs_vectors.then(|| self.embed(&subject.crop, question)).transpose()?;
+        let rivals = if let Some(vectors) = &vectors {
+            self.refresh(|_, _| ())?
+                .search(vectors, object.as_deref())
                 .matches
                 .iter()
                 .map(|found| self.store.event(found.event))
@@ -96,8 +98,7 @@ impl Memory {
             .map(|event| event.id)
             .collect();
         let id = self.store.add(Teaching { picture, subject, question, answer, replaces: &replaces })?;
-        if is_embedded {
-            let vectors = self.embed(&subject.crop, question)?;
+        if let Some(vectors) = vectors {
             self.store.set_vectors(id, &encoders(), &vectors)?;
             if let Some((_, index)) = &mut self.index {
                 index.remove(&replaces);

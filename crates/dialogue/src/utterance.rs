@@ -47,7 +47,6 @@ pub(crate) struct Statement {
     pub property: Option<Property>,
     /// The words that point at the subject.
     pub subject: String,
-    pub is_denial: bool,
 }
 
 /// People also start a new clause with no punctuation: "it's not Tarsil it's Velmora", "blue not green".
@@ -155,14 +154,12 @@ impl Statement {
             () if says("use used purpose") || answer[0].is_in(USE_WORDS) => Some(Property::Use),
             () => None,
         };
-        let is_denial = all.iter().any(|word| word.is_in(DENIALS));
         let starts_with_denial = all[..place(&clause[0])].iter().any(|word| word.is_in(DENIALS));
         let is_about_the_speaker = lead.is_empty() && answer[0].is_in("i im we you lets");
         (!lead.is_empty() || starts_with_denial && !is_about_the_speaker).then(|| Self {
             answer: covered(text, answer).into(),
             property,
             subject: covered(text, lead).into(),
-            is_denial,
         })
     }
 }
