@@ -6,10 +6,11 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use rand::RngExt;
 use tutelage_camera::{Canvas, Look, Model, Picture};
 use tutelage_core::{
-    episode::Episode, recipe::Recipe, seed::Stream, source::Kind, start::Start, step::Stepping, task::Task,
+    episode::Episode, observation::Observation, recipe::Recipe, seed::Stream, source::Kind, start::Start,
+    step::Stepping, task::Task,
 };
 use tutelage_dialogue::{index::Index, likeness, store::Vectors};
-use tutelage_learn::{Checkpoint, Method, Policy, Trainer};
+use tutelage_learn::{Acting, Checkpoint, Method, Policy, Trainer};
 use tutelage_rounds::driver::{Driver, Help, open_policy, simulator};
 use tutelage_sim::CONTROLLER;
 
@@ -73,20 +74,23 @@ fn rendering(criterion: &mut Criterion) {
 
 fn inference(criterion: &mut Criterion) {
     let task = nut_assembly();
-    let Ok(Checkpoint::State(policy)) = open_policy("pretrained", &task) else { panic!("a shipped policy") };
+    let Ok(Checkpoint::Sirius(policy)) = open_policy("pretrained", &task) else { panic!("a shipped policy") };
     let episode = &demonstrations(&task, 1)[0];
-    criterion.bench_function("inference", |bencher| bencher.iter(|| policy.plan(episode.observation(50))));
+    let (mut acting, observation) =
+        (Acting::new(policy, episode.seed), Observation(episode.observation(50).into()));
+    criterion.bench_function("inference", |bencher| bencher.iter(|| acting.act(&observation, &[])));
 }
 
 fn training(criterion: &mut Criterion) {
     let task = nut_assembly();
     let (recipe, seed) = (Recipe { updates: 500, ..task.recipe.clone() }, Stream::Training.seed(0));
-    let (policy, episodes) = (Policy::untrained(&task, CONTROLLER, seed), demonstrations(&task, 50));
+    let (policy, episodes) =
+        (Policy::untrained(&task, Default::default(), CONTROLLER, seed), demonstrations(&task, 50));
     let episodes: Vec<_> = episodes.iter().collect();
-    let trainer = Trainer { recipe: &recipe, method: Method::Sirius, seed };
+    let trainer = Trainer { recipe: &recipe, method: Method::Sirius, seed, device: Default::default() };
     let mut group = criterion.benchmark_group("training");
     group.sample_size(10).throughput(Throughput::Elements((recipe.updates * recipe.batch) as u64));
-    group.bench_function("mlp", |bencher| bencher.iter(|| trainer.train(&policy, &episodes, drop)));
+    group.bench_function("mlp", |bencher| bencher.iter(|| trainer.train(&task, &policy, &episodes, drop)));
     group.finish();
 }
 

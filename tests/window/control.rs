@@ -146,12 +146,15 @@ fn a_plan_from_before_a_takeover_is_dropped() {
     desk.steps(1);
     desk.hold(KeyCode::KeyE, 10);
     desk.step_until(|app| app.episode().control.last() == Some(&Control::Robot));
-    let tutelage_rounds::driver::Driver::Learned(tutelage_learn::Checkpoint::State(policy)) = desk.get()
+    let tutelage_rounds::driver::Driver::Learned(tutelage_learn::Checkpoint::Sirius(policy)) = desk.get()
     else {
         panic!("a learned policy is at work")
     };
     let episode = desk.app.episode();
-    assert_eq!(asked_shift(&desk), policy.plan(episode.observation(episode.steps() - 1))[0].translation_m());
+    let observation =
+        tutelage_core::observation::Observation(episode.observation(episode.steps() - 1).into());
+    let afresh = tutelage_learn::Acting::new(policy.clone(), episode.seed).act(&observation, &[]);
+    assert_eq!(asked_shift(&desk), afresh.translation_m());
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub use model::{Model, Surface};
 pub use picture::{Part, Picture};
 use tutelage_core::{
     Error, Result,
+    scene::Scene,
+    seed::Seed,
     start::Start,
     state::SceneState,
     step::{ControlStep, ControlSystems, Reset},
@@ -48,38 +50,52 @@ impl CameraPlugin {
     }
 }
 
+/// A scene's cameras, under one episode's light.
 #[derive(Resource)]
-struct Studio {
+pub struct Studio {
     model: Arc<Model>,
     look: Look,
     canvas: Canvas,
 }
 
+impl Studio {
+    pub fn new(model: &Arc<Model>, task: &Task, seed: Seed) -> Self {
+        Self { model: model.clone(), look: Look::of_episode(task, seed), canvas: Canvas::new(task.image_px) }
+    }
+
+    pub fn light_for(&mut self, task: &Task, seed: Seed) {
+        self.look = Look::of_episode(task, seed);
+    }
+
+    pub fn draw(&mut self, scene: &Scene, state: &SceneState, pictures: &mut Vec<Picture>) {
+        pictures.resize_with(scene.cameras.len(), Picture::default);
+        for (camera, picture) in scene.cameras.values().zip(pictures) {
+            self.canvas.begin(camera.in_world(state), camera.fovy_deg);
+            self.model.draw(scene, state, &self.look, &mut self.canvas);
+            self.canvas.develop(picture);
+        }
+    }
+}
+
 impl Plugin for CameraPlugin {
     fn build(&self, app: &mut App) {
-        let task = app.world().resource::<ActiveTask>().clone();
-        let canvas = Canvas::new(task.image_px);
-        app.insert_resource(Studio { model: self.0.clone(), look: Look::plain(&task.scene), canvas })
-            .insert_resource(Pictures(vec![Picture::default(); task.scene.cameras.len()]))
+        let studio = Studio::new(&self.0, app.world().resource::<ActiveTask>(), Seed::default());
+        app.insert_resource(studio)
+            .insert_resource(Pictures(Vec::new()))
             .add_systems(Reset, choose_look)
             .add_systems(ControlStep, draw.in_set(ControlSystems::Sense));
     }
 }
 
 fn choose_look(task: Res<ActiveTask>, start: Res<Start>, mut studio: ResMut<Studio>) {
-    studio.look = Look::of_episode(&task, start.seed);
+    studio.light_for(&task, start.seed);
 }
 
 fn draw(
     task: Res<ActiveTask>,
     state: Res<SceneState>,
-    studio: ResMut<Studio>,
+    mut studio: ResMut<Studio>,
     mut pictures: ResMut<Pictures>,
 ) {
-    let Studio { model, look, canvas } = studio.into_inner();
-    for (camera, picture) in task.scene.cameras.values().zip(&mut pictures.0) {
-        canvas.begin(camera.in_world(&state), camera.fovy_deg);
-        model.draw(&task.scene, &state, look, canvas);
-        canvas.develop(picture);
-    }
+    studio.draw(&task.scene, &state, &mut pictures.0);
 }

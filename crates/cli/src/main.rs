@@ -11,6 +11,9 @@ use commands::{
     chat, check, collect, compare, eval, inspect, memory, replay, run, study, tasks, tell, train,
 };
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A simulator in which robots learn on the job.
 #[derive(Parser)]
 #[command(version, after_help = "Start with: tutelage run nut-assembly")]

@@ -1,12 +1,12 @@
 //! Sensor cameras as a scene file places them.
 
 use bevy::math::{Quat, Vec2, Vec3};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Pose, scene::check_position, state::SceneState, toml_file::within};
 
 /// It looks along its own -z with +y up, as in MuJoCo.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Camera {
     at: [f32; 3],
@@ -32,8 +32,12 @@ impl Camera {
     }
 
     pub fn in_world(&self, state: &SceneState) -> Pose {
+        self.with_tool_at(state.tool)
+    }
+
+    pub fn with_tool_at(&self, tool: Pose) -> Pose {
         let [w, x, y, z] = self.quat_wxyz;
         let pose = Pose::from_parts(self.at.into(), Quat::from_xyzw(x, y, z, w).normalize());
-        if self.on_tool { state.tool * pose } else { pose }
+        if self.on_tool { tool * pose } else { pose }
     }
 }

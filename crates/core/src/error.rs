@@ -43,3 +43,43 @@ pub fn unknown(kind: &str, name: &str, choices: impl IntoIterator<Item = impl Di
         format!("unknown {kind} {name:?}; choose {}", choices.join(", "))
     }
 }
+
+/// The choice of this name, in any letter case.
+pub fn choose<T: Copy>(kind: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let found = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+    found.map(|(_, choice)| *choice).ok_or_else(|| unknown(kind, name, choices.iter().map(|(name, _)| name)))
+}
+
+/// Gives an enum with a `NAMES` table its parsing and printing, and the conversions that serde's `try_from` and `into` use.
+#[macro_export]
+macro_rules! named {
+    ($type:ty, $kind:literal) => {
+        impl std::str::FromStr for $type {
+            type Err = String;
+
+            fn from_str(name: &str) -> std::result::Result<Self, String> {
+                $crate::choose($kind, name, &Self::NAMES)
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str(Self::NAMES.iter().find(|(_, own)| own == self).expect("each has a name").0)
+            }
+        }
+
+        impl TryFrom<String> for $type {
+            type Error = String;
+
+            fn try_from(name: String) -> std::result::Result<Self, String> {
+                name.parse()
+            }
+        }
+
+        impl From<$type> for String {
+            fn from(own: $type) -> Self {
+                own.to_string()
+            }
+        }
+    };
+}

@@ -3,13 +3,36 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Result,
+    Error, Result, named,
     toml_file::{check_numbers, within},
     unknown,
 };
 
 /// The name by which `relations` refers to the robot's tool.
 pub const TOOL: &str = "tool";
+
+/// Which deployment episode leaves a full memory.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Eviction {
+    LeastIntervened,
+    MostIntervened,
+    Oldest,
+    Newest,
+    Any,
+}
+
+impl Eviction {
+    pub const NAMES: [(&str, Self); 5] = [
+        ("lfi", Self::LeastIntervened),
+        ("mfi", Self::MostIntervened),
+        ("fifo", Self::Oldest),
+        ("filo", Self::Newest),
+        ("uniform", Self::Any),
+    ];
+}
+
+named!(Eviction, "eviction");
 
 /// docs/learning.md explains each setting.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -21,6 +44,10 @@ pub struct Recipe {
     pub round_episodes: usize,
     pub selection_episodes: usize,
     pub eval_episodes: usize,
+    pub on_call: bool,
+
+    pub memory_cap: usize,
+    pub eviction: Eviction,
 
     pub pre_intervention_steps: usize,
     pub intervention_share: f64,
@@ -39,6 +66,7 @@ pub struct Recipe {
     pub weight_decay: f64,
     pub input_noise: f64,
 
+    pub tracker_updates: usize,
     pub detector_updates: usize,
     pub language_effort: f64,
 }
@@ -52,6 +80,9 @@ impl Default for Recipe {
             round_episodes: 200,
             selection_episodes: 200,
             eval_episodes: 200,
+            on_call: false,
+            memory_cap: 500,
+            eviction: Eviction::LeastIntervened,
             pre_intervention_steps: 40,
             intervention_share: 0.5,
             pre_intervention_share: 0.0,
@@ -66,6 +97,7 @@ impl Default for Recipe {
             learning_rate: 2e-3,
             weight_decay: 0.1,
             input_noise: 0.05,
+            tracker_updates: 5000,
             detector_updates: 10_000,
             language_effort: 1.0,
         }
@@ -80,6 +112,7 @@ impl Recipe {
         within("round_episodes", self.round_episodes, 1, 100_000)?;
         within("selection_episodes", self.selection_episodes, 1, 100_000)?;
         within("eval_episodes", self.eval_episodes, 1, 100_000)?;
+        within("memory_cap", self.memory_cap, 0, 100_000_000)?;
         within("intervention_share", self.intervention_share, 0.0, 1.0)?;
         within("pre_intervention_share", self.pre_intervention_share, 0.0, 1.0)?;
         within("max_weight", self.max_weight, 1.0, 1e6)?;
@@ -92,9 +125,19 @@ impl Recipe {
         within("batch", self.batch, 2, 65_536)?;
         within("learning_rate", self.learning_rate, 1e-8, 1.0)?;
         within("weight_decay", self.weight_decay, 0.0, 10.0)?;
+        within("tracker_updates", self.tracker_updates, 1, 10_000_000)?;
         within("detector_updates", self.detector_updates, 1, 10_000_000)?;
         within("language_effort", self.language_effort, 0.001, 10.0)?;
         within("input_noise", self.input_noise, 0.0, 10.0)
+    }
+
+    /// The first of its settings that `other` has otherwise, as one would give it.
+    pub fn unlike(&self, other: &Self) -> Option<String> {
+        let [own, other] =
+            [self, other].map(|recipe| toml::Table::try_from(recipe).expect("a recipe is a table"));
+        own.into_iter()
+            .find(|(key, value)| other[key] != *value)
+            .map(|(key, value)| format!("--set {key}={value}"))
     }
 
     /// This recipe with each `KEY=VALUE` applied.
@@ -107,7 +150,9 @@ impl Recipe {
             let key = key.trim().to_lowercase().replace('-', "_");
             let example = table.get(&key).ok_or_else(|| wrong(&unknown("setting", &key, table.keys())))?;
             let expected = format!("give a value such as {example}");
-            let value: toml::Value = text.trim().parse().map_err(|_| wrong(&expected))?;
+            let bare_word = example.is_str().then(|| text.trim().into());
+            let value: toml::Value =
+                text.trim().parse().ok().or(bare_word).ok_or_else(|| wrong(&expected))?;
             check_numbers(&key, &value).map_err(|problem| wrong(&problem))?;
             table.insert(key, value);
             recipe = table.clone().try_into().map_err(|error: toml::de::Error| {

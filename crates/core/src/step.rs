@@ -50,6 +50,19 @@ pub struct RobotProposal(pub Option<Action>);
 #[derive(Default, Resource)]
 pub struct OperatorProposal(pub Option<Action>);
 
+/// Why the robot calls for help.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Alarm {
+    Unfamiliar,
+    Disagreement,
+    NoProgress,
+}
+
+/// The robot's call for help after the latest step, if a monitor watches it.
+#[derive(Default, Resource)]
+pub struct Call(pub Option<Alarm>);
+
 /// The latest step's action, and who chose it.
 #[derive(Resource)]
 pub struct Command {
@@ -78,6 +91,7 @@ impl Plugin for ControlPlugin {
             .init_resource::<Start>()
             .init_resource::<SceneState>()
             .init_resource::<Observation>()
+            .init_resource::<Call>()
             .init_resource::<RobotProposal>()
             .init_resource::<OperatorProposal>()
             .add_systems(ControlStep, arbitrate.in_set(Arbitrate))

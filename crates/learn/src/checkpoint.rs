@@ -8,10 +8,13 @@ use burn::{
 };
 use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Error, Result, files, observation::Layout, seal, seed::Seed, task::Task};
+use tutelage_core::{
+    Error, Result, files, observation::Layout, recipe::Recipe, seal, seed::Seed, task::Task,
+};
 
 use crate::{
-    Description, Policy,
+    Description, Model, Policy,
+    policy::Network,
     pour::{self, PourPolicy},
 };
 
@@ -21,7 +24,7 @@ const MAX_MEGABYTES: u64 = 2048;
 /// A learned policy of either kind.
 #[derive(Clone)]
 pub enum Checkpoint {
-    State(Arc<Policy>),
+    Sirius(Arc<Policy>),
     Language(Arc<PourPolicy>),
 }
 
@@ -43,7 +46,11 @@ impl Checkpoint {
 
     pub fn encode(&self) -> Vec<u8> {
         match self {
-            Self::State(policy) => encode(&policy.description, &policy.network),
+            Self::Sirius(policy) => match &policy.network {
+                Network::Mlp(network) => encode(&policy.description, network),
+                Network::Compact(network) => encode(&policy.description, network),
+                Network::Recurrent(network) => encode(&policy.description, network),
+            },
             Self::Language(policy) => encode(&policy.description, &policy.parts),
         }
     }
@@ -59,28 +66,61 @@ impl Checkpoint {
             Self::Language(Arc::new(PourPolicy { description, parts }))
         } else {
             let description: Description = seal::parse_header(json, FORMAT)?;
-            let network = filled(description.network(Seed::default()), bytes)?;
-            Self::State(Arc::new(Policy { description, network }))
+            let network = match description.network(Seed::default()) {
+                Network::Mlp(network) => Network::Mlp(filled(network, bytes)?),
+                Network::Compact(network) => Network::Compact(filled(network, bytes)?),
+                Network::Recurrent(network) => Network::Recurrent(filled(network, bytes)?),
+            };
+            Self::Sirius(Arc::new(Policy { description, network }))
         })
     }
 
     pub fn about(&self) -> About {
         let (task, model, layout, updates) = match self {
-            Self::State(policy) => {
+            Self::Sirius(policy) => {
                 let Description { task, model, layout, updates, .. } = &policy.description;
-                (task, model, layout, updates)
+                (task, model.to_string(), layout, updates)
             }
             Self::Language(policy) => {
                 let pour::Description { task, model, layout, updates, .. } = &policy.description;
-                (task, model, layout, updates)
+                (task, model.clone(), layout, updates)
             }
         };
-        About { task: task.clone(), model: model.clone(), layout: layout.clone(), updates: *updates }
+        About { task: task.clone(), model, layout: layout.clone(), updates: *updates }
+    }
+
+    /// `None` for a policy that takes commands.
+    pub fn model(&self) -> Option<Model> {
+        if let Self::Sirius(policy) = self { Some(policy.description.model) } else { None }
+    }
+
+    /// `recipe` with the shape that this policy fixes.
+    pub fn shaping(&self, recipe: Recipe) -> Recipe {
+        match self {
+            Self::Sirius(policy) => {
+                let Description { width, layers, chunk, execute, .. } = policy.description;
+                Recipe { width, layers, chunk, execute, ..recipe }
+            }
+            Self::Language(policy) => Recipe { width: policy.description.width, ..recipe },
+        }
+    }
+
+    /// How many updates one training reports.
+    pub fn updates_under(&self, recipe: &Recipe) -> usize {
+        if let Self::Sirius(policy) = self {
+            policy.description.updates_under(recipe)
+        } else {
+            recipe.updates
+        }
     }
 
     pub fn parameters(&self) -> usize {
         match self {
-            Self::State(policy) => policy.network.num_params(),
+            Self::Sirius(policy) => match &policy.network {
+                Network::Mlp(network) => network.num_params(),
+                Network::Compact(network) => network.num_params(),
+                Network::Recurrent(network) => network.num_params(),
+            },
             Self::Language(policy) => policy.parts.num_params(),
         }
     }
@@ -88,7 +128,7 @@ impl Checkpoint {
     /// Whether this policy can drive `task`, and if not, why.
     pub fn check_fits(&self, task: &Task, controller: &str) -> Result<(), String> {
         match self {
-            Self::State(policy) => policy.check_fits(task, controller),
+            Self::Sirius(policy) => policy.check_fits(task, controller),
             Self::Language(policy) => policy.check_fits(task, controller),
         }
     }
@@ -103,7 +143,7 @@ fn encode(description: &impl Serialize, network: &impl Module) -> Vec<u8> {
     bytes
 }
 
-fn filled<Network: Module>(mut network: Network, bytes: &[u8]) -> Result<Network, String> {
+fn filled<M: Module>(mut network: M, bytes: &[u8]) -> Result<M, String> {
     network
         .load_from(&mut SafetensorsStore::from_bytes(Some(bytes.to_vec())))
         .map_err(|error| error.to_string())?;

@@ -113,12 +113,22 @@ impl Features {
         }
     }
 
+    /// Whether any relation rests on the pose at this place in the observation.
+    pub fn reads(&self, at: usize) -> bool {
+        self.relations.iter().flatten().any(|anchor| anchor.observed_at == Some(at))
+    }
+
     pub fn sizes(&self, layout: &Layout) -> Sizes {
         let mut inputs = Inputs::default();
         self.append(&vec![0.0; layout.size()], layout.action, &mut inputs);
+        self.sizes_in(&inputs, layout.action)
+    }
+
+    /// From one observation's features.
+    pub fn sizes_in(&self, inputs: &Inputs, space: ActionSpace) -> Sizes {
         Sizes {
             measures: inputs.measures.len(),
-            directions: inputs.directions.len() / layout.action.size(),
+            directions: inputs.directions.len() / space.size(),
             free: 3
                 + self.relations.len()
                 + self.relations.iter().filter(|[from, _]| from.symmetry.is_round()).count(),

@@ -2,17 +2,26 @@
 
 mod acting;
 mod checkpoint;
-mod dataset;
+mod critic;
+mod darkroom;
 mod features;
-mod network;
+mod gains;
+mod model;
+pub mod monitor;
+mod nets;
 mod policy;
 pub mod pour;
+mod recurrent;
 pub mod tensorboard;
+mod tracker;
 mod training;
 mod weighting;
 
 pub use acting::Acting;
 pub use checkpoint::{About, Checkpoint};
+pub use darkroom::cameras_for;
+pub use model::Model;
+pub use nets::{Device, LossPoint};
 pub use policy::{Description, Policy};
-pub use training::{LossPoint, Trainer};
+pub use training::Trainer;
 pub use weighting::Method;

@@ -1,11 +1,13 @@
 //! How much each class of step counts in training.
 
-use std::str::FromStr;
+use serde::{Deserialize, Serialize};
+use tutelage_core::{Error, Result, episode::Episode, named, recipe::Recipe};
+use tutelage_memory::classes::{Class, classify};
 
-use tutelage_core::{recipe::Recipe, unknown};
-use tutelage_memory::classes::Class;
+use crate::{Description, Trainer};
 
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum Method {
     /// Interventions get a fixed share, and the steps that led to them next to none.
     #[default]
@@ -14,19 +16,65 @@ pub enum Method {
     Iwr,
     /// Every step counts alike.
     Bc,
+    /// Each step counts by its learned advantage, with rewards for success and around takeovers.
+    Iql,
+    /// The same, with a reward for success alone.
+    IqlSparse,
+    /// Sirius, with this class taken for robot steps.
+    SiriusWithout(Class),
 }
 
-impl FromStr for Method {
-    type Err = String;
+named!(Method, "method");
 
-    fn from_str(name: &str) -> Result<Self, String> {
-        let methods = [("sirius", Self::Sirius), ("iwr", Self::Iwr), ("bc", Self::Bc)];
-        let found = methods.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|(_, method)| *method).ok_or_else(|| unknown("method", name, methods.map(|(name, _)| name)))
+/// An episode with each step's class and weight.
+pub(crate) struct Weighted<'a> {
+    pub episode: &'a Episode,
+    pub classes: Vec<Class>,
+    pub weights: Vec<f64>,
+}
+
+impl Trainer<'_> {
+    pub(crate) fn weigh<'a>(
+        &self,
+        policy: &Description,
+        episodes: &[&'a Episode],
+    ) -> Result<Vec<Weighted<'a>>> {
+        let classes: Vec<_> = episodes
+            .iter()
+            .map(|episode| classify(&episode.control, self.recipe.pre_intervention_steps))
+            .collect();
+        let of_class = self.method.weights_of(&classes, self.recipe);
+        let mut weighted: Vec<_> = (episodes.iter().zip(classes))
+            .map(|(episode, classes)| Weighted {
+                episode,
+                weights: classes.iter().map(|&class| of_class[class as usize]).collect(),
+                classes,
+            })
+            .collect();
+        if weighted.iter().flat_map(|episode| &episode.weights).all(|&weight| weight == 0.0) {
+            return Err(Error::Input(
+                "no recorded step has any weight under these settings; add demonstrations".into(),
+            ));
+        }
+        if matches!(self.method, Method::Iql | Method::IqlSparse) {
+            self.weigh_by_advantage(policy, &mut weighted)?;
+        }
+        Ok(weighted)
     }
 }
 
 impl Method {
+    pub const NAMES: [(&str, Self); 8] = [
+        ("sirius", Self::Sirius),
+        ("iwr", Self::Iwr),
+        ("bc", Self::Bc),
+        ("iql", Self::Iql),
+        ("iql-sparse", Self::IqlSparse),
+        ("sirius-no-demo", Self::SiriusWithout(Class::Demonstration)),
+        ("sirius-no-intv", Self::SiriusWithout(Class::Intervention)),
+        ("sirius-no-preintv", Self::SiriusWithout(Class::PreIntervention)),
+    ];
+
     /// The weight of one step of each [`Class`], given the class of every step of every episode.
     pub fn weights_of(self, classes: &[Vec<Class>], recipe: &Recipe) -> [f64; 4] {
         let mut counts = [0; 4];
@@ -58,7 +106,14 @@ impl Method {
                 targets[Class::Intervention as usize] = intervention;
                 targets
             }
-            Self::Bc => actual,
+            Self::Bc | Self::Iql | Self::IqlSparse => actual,
+            Self::SiriusWithout(class) => {
+                let mut merged = counts;
+                merged[Class::Robot as usize] += std::mem::take(&mut merged[class as usize]);
+                let mut weights = Self::Sirius.weights(merged, recipe);
+                weights[class as usize] = weights[Class::Robot as usize];
+                return weights;
+            }
         };
         std::array::from_fn(|class| if counts[class] == 0 { 0.0 } else { targets[class] / actual[class] })
     }
@@ -83,6 +138,18 @@ mod tests {
     }
 
     #[test]
+    fn a_removed_class_weighs_as_the_robots_steps_do() {
+        let counts = [200, 600, 100, 100];
+        assert_weights(Method::SiriusWithout(Class::Demonstration), counts, [0.625, 0.625, 5.0, 0.0]);
+        assert_weights(Method::SiriusWithout(Class::Intervention), counts, [1.0, 8.0 / 7.0, 8.0 / 7.0, 0.0]);
+        assert_weights(
+            Method::SiriusWithout(Class::PreIntervention),
+            counts,
+            [1.0, 3.0 / 7.0, 5.0, 3.0 / 7.0],
+        );
+    }
+
+    #[test]
     fn dominant_demonstrations_leave_robot_steps_at_zero() {
         assert_weights(Method::Sirius, [800, 50, 100, 50], [1.0, 0.0, 5.0, 0.0]);
     }
@@ -102,7 +169,7 @@ mod tests {
             pre_intervention_share in 0.0..=1.0,
         ) {
             let recipe = Recipe { intervention_share, pre_intervention_share, ..Recipe::default() };
-            for method in [Method::Sirius, Method::Iwr, Method::Bc] {
+            for (_, method) in Method::NAMES {
                 let weights = method.weights(counts, &recipe);
                 prop_assert!(weights.iter().all(|weight| (0.0..=recipe.max_weight + 1e-9).contains(weight)), "{weights:?}");
             }

@@ -8,7 +8,7 @@ use std::{
 
 use tutelage_core::{Error, Result, files};
 
-use crate::Recording;
+use crate::{Header, Recording};
 
 const EPISODES: &str = "episodes";
 const LOCK: &str = ".lock";
@@ -73,25 +73,32 @@ pub fn episode_paths(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Every episode in a folder. Any that is damaged, or of another task than the rest, is an error.
 pub fn read_all(folder: &Path) -> Result<Vec<Recording>> {
-    let mut recordings: Vec<Recording> = Vec::new();
-    let mut damaged = Vec::new();
+    let mut recordings = Vec::new();
+    read_each(folder, |recording| recordings.push(recording)).map(|_| recordings)
+}
+
+/// Hands over a folder's episodes one at a time, and gives the last one's header.
+///
+/// Any that is damaged, or of another task than the rest, is an error.
+pub fn read_each(folder: &Path, mut take: impl FnMut(Recording)) -> Result<Option<Header>> {
+    let (mut header, mut damaged) = (None, Vec::new());
     for path in episode_paths(folder)? {
         match Recording::read(&path) {
             Ok(recording) => {
-                let first = recordings.first().unwrap_or(&recording);
-                recording
-                    .header
-                    .check_matches(&first.header)
-                    .map_err(|problem| Error::input(path.display(), problem))?;
-                recordings.push(recording);
+                if let Some(earlier) = header.replace(recording.header.clone()) {
+                    recording
+                        .header
+                        .check_matches(&earlier)
+                        .map_err(|problem| Error::input(path.display(), problem))?;
+                }
+                take(recording);
             }
             Err(error) => damaged.push(error.to_string()),
         }
     }
     if damaged.is_empty() {
-        Ok(recordings)
+        Ok(header)
     } else {
         Err(Error::Input(format!(
             "{}\nrestore these from a copy, or move them out of the folder",

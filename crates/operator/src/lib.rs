@@ -17,4 +17,5 @@ pub use hands::{DemonstratorPlugin, Hands};
 pub use pourer::Pourer;
 pub use progress::Progress;
 pub use reach::unreachable_grasps;
+pub use stall::Furthest;
 pub use supervisor::SupervisorPlugin;

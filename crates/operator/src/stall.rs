@@ -1,5 +1,9 @@
 //! Noticing that the robot has stopped getting anywhere.
 
+use tutelage_core::{state::SceneState, task::Task};
+
+use crate::Progress;
+
 const VISIBLE_GAIN_M: f32 = 0.004;
 
 #[derive(Default)]
@@ -18,5 +22,18 @@ impl Stall {
             *self = Self { stage: Some(stage), nearest_m: remaining_m, steps: 0 };
         }
         self.steps
+    }
+}
+
+/// The furthest that an episode has got. If it fails, its failure began there.
+#[derive(Default)]
+pub struct Furthest(Stall);
+
+impl Furthest {
+    /// Takes in one step, and tells whether it is visibly further on than any before.
+    pub fn is_passed(&mut self, task: &Task, state: &SceneState) -> bool {
+        let progress = Progress::of(task, state);
+        Some(progress.stage()) >= self.0.stage
+            && self.0.steps(progress.stage(), progress.remaining_m(state)) == 0
     }
 }

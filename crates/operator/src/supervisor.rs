@@ -14,7 +14,7 @@ use tutelage_core::{
     seed::{Rng, Seed},
     start::Start,
     state::SceneState,
-    step::{ControlStep, ControlSystems, OperatorProposal, Reset},
+    step::{Call, ControlStep, ControlSystems, OperatorProposal, Reset},
     task::ActiveTask,
 };
 
@@ -36,6 +36,8 @@ const EMPTY_GRIP_M: f32 = 0.006;
 const ON_COURSE_M: f32 = 0.05;
 /// The operator stays on this long once the robot is back on course.
 const LINGER_STEPS: RangeInclusive<u32> = 5..=12;
+/// An operator on call looks for this long after a call, and after handing back.
+const LOOK_STEPS: u32 = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Attention {
@@ -70,16 +72,33 @@ struct Supervisor {
     stall: Stall,
     /// The stage of the last takeover. A second one there goes on to the end of the stage.
     helped_stage: Option<usize>,
+    /// For an operator on call, how much longer they will look.
+    look_steps: Option<u32>,
 }
 
 impl Supervisor {
-    fn new(seed: Seed) -> Self {
+    fn new(seed: Seed, on_call: bool) -> Self {
         Self {
             rng: seed.rng("supervisor"),
             attention: Attention::Watching,
             stall: Stall::default(),
             helped_stage: None,
+            look_steps: on_call.then_some(0),
         }
+    }
+
+    fn is_looking(&mut self, is_called: bool) -> bool {
+        let Some(steps) = &mut self.look_steps else { return true };
+        *steps = if is_called || self.attention != Attention::Watching {
+            LOOK_STEPS
+        } else {
+            steps.saturating_sub(1)
+        };
+        if *steps == 0 {
+            // They know nothing of what happens while they look away.
+            self.stall = Stall::default();
+        }
+        *steps > 0
     }
 
     /// Whether this step shows a drop, a miss, a stall or motion away from the goal.
@@ -126,14 +145,18 @@ impl Supervisor {
     }
 }
 
-pub struct SupervisorPlugin;
+pub struct SupervisorPlugin {
+    /// Looks only when the robot calls.
+    pub on_call: bool,
+}
 
 impl Plugin for SupervisorPlugin {
     fn build(&self, app: &mut App) {
+        let on_call = self.on_call;
         app.add_plugins(hands::plugin)
-            .insert_resource(Supervisor::new(Seed::default()))
-            .add_systems(Reset, |start: Res<Start>, mut supervisor: ResMut<Supervisor>| {
-                *supervisor = Supervisor::new(start.seed)
+            .insert_resource(Supervisor::new(Seed::default(), on_call))
+            .add_systems(Reset, move |start: Res<Start>, mut supervisor: ResMut<Supervisor>| {
+                *supervisor = Supervisor::new(start.seed, on_call)
             })
             .add_systems(ControlStep, supervise.in_set(ControlSystems::Propose));
     }
@@ -142,6 +165,7 @@ impl Plugin for SupervisorPlugin {
 fn supervise(
     task: Res<ActiveTask>,
     state: Res<SceneState>,
+    call: Res<Call>,
     mut supervisor: ResMut<Supervisor>,
     mut hands: ResMut<Hands>,
     mut proposal: ResMut<OperatorProposal>,
@@ -152,7 +176,7 @@ fn supervise(
         remaining_m: progress.remaining_m(&state),
         empty_grip: state.finger_width_m() < EMPTY_GRIP_M,
     };
-    if supervisor.has_control(sight) {
+    if supervisor.is_looking(call.0.is_some()) && supervisor.has_control(sight) {
         proposal.0 = Some(hands.act(&task, &state, &progress));
     } else {
         hands.let_go();
@@ -167,7 +191,7 @@ mod tests {
 
     /// The steps, of 200, at which the operator has control of a robot seen to behave like this.
     fn controlled(seed: u64, sight: impl Fn(u32) -> (usize, f32, bool)) -> Vec<u32> {
-        let mut supervisor = Supervisor::new(Stream::Collection.seed(seed));
+        let mut supervisor = Supervisor::new(Stream::Collection.seed(seed), false);
         let steps = (0..200).filter(|&step| {
             let (stage, remaining_m, empty_grip) = sight(step);
             supervisor.has_control(Sight { stage, remaining_m, empty_grip })
@@ -195,6 +219,17 @@ mod tests {
                 assert!((60..=70).contains(&steps[0]), "{steps:?}");
             }
         }
+    }
+
+    #[test]
+    fn an_operator_on_call_sees_a_stall_only_once_called() {
+        let first_takeover = |call_at: u32| {
+            let mut supervisor = Supervisor::new(Seed::default(), true);
+            let stalled = Sight { stage: 0, remaining_m: 1.0, empty_grip: false };
+            (0..400).find(|&step| supervisor.is_looking(step == call_at) && supervisor.has_control(stalled))
+        };
+        assert!((230..=242).contains(&first_takeover(200).unwrap()));
+        assert_eq!(first_takeover(u32::MAX), None);
     }
 
     #[test]

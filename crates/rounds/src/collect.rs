@@ -11,11 +11,11 @@ use tutelage_core::{
     step::Stepping,
     task::Task,
 };
-use tutelage_memory::{Header, Recording, Store, read_all};
+use tutelage_memory::{Header, Memory, Recording, Store, read_each};
 use tutelage_sim::CONTROLLER;
 
 use crate::{
-    RunRecord,
+    RunRecord, calls,
     driver::{Driver, Help},
     progress, workers,
 };
@@ -33,7 +33,8 @@ pub struct Collector<'a> {
 #[derive(Clone, Copy)]
 pub struct Quota {
     pub episodes: usize,
-    pub intervention_steps: usize,
+    /// Demonstrated, or in takeovers.
+    pub operator_steps: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
@@ -62,8 +63,12 @@ impl Totals {
         self.takeovers += episode.takeovers();
     }
 
+    pub fn operator_steps(&self) -> usize {
+        self.demonstration_steps + self.intervention_steps
+    }
+
     fn fill(&self, quota: Quota) -> bool {
-        self.episodes >= quota.episodes || self.intervention_steps >= quota.intervention_steps
+        self.episodes >= quota.episodes || self.operator_steps() >= quota.operator_steps
     }
 }
 
@@ -77,16 +82,17 @@ pub fn open_to_add(folder: &Path) -> Result<Store> {
     Ok(store)
 }
 
-/// The episodes in a folder, which must all be sound and of this task.
-pub fn read_for(task: &Task, folder: &Path) -> Result<Vec<Recording>> {
-    let recordings = read_all(folder)?;
-    if let Some(first) = recordings.first() {
-        first
-            .header
-            .check_matches(&Header::new(task, CONTROLLER, 0))
-            .map_err(|problem| Error::input(folder.display(), problem))?;
-    }
-    Ok(recordings)
+/// Hands over the episodes in a folder, which must all be sound and of this task.
+pub fn read_for(task: &Task, folder: &Path, take: impl FnMut(Recording)) -> Result<()> {
+    let matches =
+        read_each(folder, take)?.map(|header| header.check_matches(&Header::new(task, CONTROLLER, 0)));
+    matches.unwrap_or(Ok(())).map_err(|problem| Error::input(folder.display(), problem))
+}
+
+/// What the task's recipe keeps of a folder's episodes.
+pub fn remember(task: &Task, folder: &Path) -> Result<Memory> {
+    let mut memory = Memory::new(&task.recipe);
+    read_for(task, folder, |recording| memory.admit(recording)).map(|()| memory)
 }
 
 impl Collector<'_> {
@@ -97,15 +103,16 @@ impl Collector<'_> {
                 "has no scripted operator; leave out --policy, or take over yourself in `tutelage window`";
             return Err(Error::input(&self.task.source.name, problem));
         }
-        let stored = read_for(self.task, self.store.folder())?;
-        let taken: BTreeSet<u64> =
-            stored.into_iter().map(|recording| recording.episode.seed.number).collect();
+        let mut taken = BTreeSet::new();
+        read_for(self.task, self.store.folder(), |recording| {
+            _ = taken.insert(recording.episode.seed.number)
+        })?;
         let numbers = (first..).filter(|number| !taken.contains(number));
         self.collect(
             driver,
             numbers,
             0,
-            Quota { episodes, intervention_steps: usize::MAX },
+            Quota { episodes, operator_steps: usize::MAX },
             Totals::default(),
             drop,
         )
@@ -127,10 +134,18 @@ impl Collector<'_> {
             return Ok(totals);
         }
         let demonstrating = matches!(driver, Driver::Expert);
+        let is_on_call = self.task.recipe.on_call && !demonstrating;
+        let monitor =
+            is_on_call.then(|| calls::calibrate(self.task, driver, self.jobs)).transpose()?.flatten();
+        if is_on_call && monitor.is_none() {
+            progress::note(
+                "  the policy succeeds too rarely to know when to call, so the operator watches throughout",
+            );
+        }
         let bar = progress::bar(if demonstrating { "demonstrations" } else { "deployment" }, quota.episodes);
         let header = Header::new(self.task, CONTROLLER, round);
         let new_worker = || {
-            let mut app = driver.app(self.task, Help::Operator);
+            let mut app = driver.app(self.task, monitor.as_ref().map_or(Help::Operator, Help::OnCall));
             move |number| {
                 app.reset(Start::draw(self.task, Stream::Collection.seed(number)));
                 app.finish_episode()

@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc};
 use bevy::{app::App, ecs::prelude::*};
 use include_dir::{Dir, include_dir};
 use rand::RngExt;
+use tutelage_camera::{CameraPlugin, Picture, Studio};
 use tutelage_core::{
     Error, Result,
     episode::Control,
@@ -12,11 +13,15 @@ use tutelage_core::{
     seed::Rng,
     start::Start,
     state::SceneState,
-    step::{Command, ControlPlugin, ControlStep, ControlSystems, Reset, RobotProposal},
+    step::{Call, Command, ControlPlugin, ControlStep, ControlSystems, Reset, RobotProposal},
     task::{ActiveTask, Task},
     unknown,
 };
-use tutelage_learn::{Acting, Checkpoint, pour::PourPolicy};
+use tutelage_learn::{
+    Acting, Checkpoint, Model,
+    monitor::{Impression, Monitor, Watch},
+    pour::PourPolicy,
+};
 use tutelage_operator::{DemonstratorPlugin, Hands, Progress, SupervisorPlugin};
 use tutelage_sim::{CONTROLLER, SimPlugin};
 
@@ -32,11 +37,17 @@ pub enum Driver {
 }
 
 /// Whether the scripted operator watches a policy, ready to take over.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub enum Help {
+#[derive(Clone, Copy)]
+pub enum Help<'a> {
     None,
     Operator,
+    /// The operator looks only when this monitor calls.
+    OnCall(&'a Arc<Monitor>),
 }
+
+/// The monitor that watches the driver, if any. It speaks through [`Call`].
+#[derive(Default, Resource)]
+pub struct Monitoring(pub Option<Watch>);
 
 /// The simulator, with nobody proposing actions.
 pub fn simulator(task: &Arc<Task>) -> App {
@@ -45,21 +56,27 @@ pub fn simulator(task: &Arc<Task>) -> App {
     app
 }
 
-/// The shipped checkpoint for a task of this name.
-pub fn pretrained(task_name: &str) -> Option<&'static [u8]> {
-    PRETRAINED.get_file(format!("{task_name}.safetensors")).map(|file| file.contents())
+/// The names of the shipped policies, and what each adds to its task's name in `assets/policies`.
+pub const SHIPPED: [(&str, &str); 2] = [("pretrained", ""), ("pretrained-image", "-image")];
+
+/// The shipped checkpoint of this name, without its extension.
+pub fn pretrained(stem: &str) -> Option<&'static [u8]> {
+    PRETRAINED.get_file(format!("{stem}.safetensors")).map(|file| file.contents())
 }
 
-/// `pretrained`, or a checkpoint's path.
+/// A shipped policy's name, or a checkpoint's path.
 pub fn open_policy(name: &str, task: &Task) -> Result<Checkpoint> {
-    let policy = if name.eq_ignore_ascii_case("pretrained") {
+    let policy = if let Some((name, suffix)) =
+        SHIPPED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))
+    {
         let missing = || {
+            let flag = if suffix.is_empty() { "" } else { " --obs image" };
             Error::Input(format!(
-                "no pretrained policy ships for {}; train one with `tutelage run`",
+                "no {name} policy ships for {}; train one with `tutelage run{flag}`",
                 task.name
             ))
         };
-        Checkpoint::decode(pretrained(&task.name).ok_or_else(missing)?)
+        Checkpoint::decode(pretrained(&format!("{}{suffix}", task.name)).ok_or_else(missing)?)
             .map_err(|problem| Error::input(name, problem))?
     } else if Path::new(name).is_dir() {
         return Err(Error::input(name, "is a folder; name a checkpoint, such as a run's policy.safetensors"));
@@ -75,13 +92,16 @@ impl Driver {
         match name.to_lowercase().as_str() {
             "expert" => Ok(Self::Expert),
             "random" => Ok(Self::Random),
-            word if word == "pretrained" || word.contains(['.', '/']) || Path::new(name).exists() => {
+            word if SHIPPED.iter().any(|(known, _)| *known == word)
+                || word.contains(['.', '/'])
+                || Path::new(name).exists() =>
+            {
                 Self::ready(open_policy(name, task)?, task)
             }
             _ => Err(Error::Input(unknown(
                 "policy",
                 name,
-                ["expert", "random", "pretrained", "or a checkpoint's path"],
+                ["expert", "random", "pretrained", "pretrained-image", "or a checkpoint's path"],
             ))),
         }
     }
@@ -91,6 +111,9 @@ impl Driver {
         if matches!(policy, Checkpoint::Language(_)) {
             tutelage_camera::Model::new(&task.scene)?;
             tutelage_language::ENCODER.get()?;
+        }
+        if policy.model().is_some_and(Model::sees) {
+            CameraPlugin::new(task)?;
         }
         Ok(Self::Learned(policy))
     }
@@ -110,8 +133,11 @@ impl Driver {
             app.add_plugins(DemonstratorPlugin);
         } else {
             app.add_plugins(plugin).insert_resource(self.clone());
-            if help == Help::Operator {
-                app.add_plugins(SupervisorPlugin);
+            if let Help::OnCall(monitor) = help {
+                app.insert_resource(Monitoring(Some(Watch::new(monitor.clone()))));
+            }
+            if !matches!(help, Help::None) {
+                app.add_plugins(SupervisorPlugin { on_call: matches!(help, Help::OnCall(_)) });
             }
         }
         app
@@ -124,13 +150,33 @@ enum AtWork {
     Nobody,
     Expert(Box<Hands>),
     Random(Rng),
-    Learned(Acting),
+    Learned(Box<Learner>),
+}
+
+struct Learner {
+    acting: Acting,
+    /// For a policy that sees.
+    studio: Option<Studio>,
+    pictures: Vec<Picture>,
+}
+
+impl AtWork {
+    fn impression(&self) -> Option<&Impression> {
+        if let Self::Learned(learner) = self { Some(learner.acting.impression()) } else { None }
+    }
+}
+
+/// What a learned driver made of the latest step.
+pub(crate) fn impression(app: &App) -> Option<&Impression> {
+    app.world().resource::<AtWork>().impression()
 }
 
 /// Whichever [`Driver`] resource is there when an episode begins proposes the robot's actions in it.
 pub fn plugin(app: &mut App) {
     app.insert_resource(AtWork::Nobody)
-        .add_systems(Reset, begin)
+        .init_resource::<Monitoring>()
+        .add_systems(Reset, (begin, calm_down))
+        .add_systems(ControlStep, watch.in_set(ControlSystems::Remember))
         .add_systems(ControlStep, (propose, pour::systems()).chain().in_set(ControlSystems::Propose))
         .add_plugins(pour::plugin);
 }
@@ -142,8 +188,35 @@ fn begin(task: Res<ActiveTask>, driver: Option<Res<Driver>>, start: Res<Start>, 
         Some(Driver::Expert) if task.jobs.is_empty() => AtWork::Nobody,
         Some(Driver::Expert) => AtWork::Expert(Box::new(Hands::new(start.seed))),
         Some(Driver::Random) => AtWork::Random(start.seed.rng("actions")),
-        Some(Driver::Learned(Checkpoint::State(policy))) => AtWork::Learned(Acting::new(policy.clone())),
+        Some(Driver::Learned(Checkpoint::Sirius(policy))) => {
+            match policy.description.model.sees().then(|| CameraPlugin::new(&task)).transpose() {
+                Ok(cameras) => AtWork::Learned(Box::new(Learner {
+                    acting: Acting::new(policy.clone(), start.seed),
+                    studio: cameras.map(|cameras| Studio::new(&cameras.0, &task, start.seed)),
+                    pictures: Vec::new(),
+                })),
+                // A label's file has gone since the policy was opened. Without its eyes it holds still.
+                Err(_) => AtWork::Nobody,
+            }
+        }
     };
+}
+
+fn calm_down(mut monitoring: ResMut<Monitoring>, mut call: ResMut<Call>) {
+    monitoring.0.iter_mut().for_each(Watch::start_afresh);
+    call.0 = None;
+}
+
+fn watch(
+    at_work: Res<AtWork>,
+    command: Res<Command>,
+    mut monitoring: ResMut<Monitoring>,
+    mut call: ResMut<Call>,
+) {
+    match monitoring.0.as_mut().zip(at_work.impression()) {
+        Some((watch, impression)) if command.control == Control::Robot => call.0 = watch.alarm(impression),
+        _ => calm_down(monitoring, call),
+    }
 }
 
 fn propose(
@@ -164,11 +237,13 @@ fn propose(
             }
             hands.act(&task, &state, &Progress::of(&task, &state))
         }
-        AtWork::Learned(acting) => {
+        AtWork::Learned(learner) => {
+            let Learner { acting, studio, pictures } = &mut **learner;
+            studio.iter_mut().for_each(|studio| studio.draw(&task.scene, &state, pictures));
             if was_overruled {
                 acting.let_go();
             }
-            acting.act(&observation)
+            acting.act(&observation, pictures)
         }
     });
 }

@@ -88,10 +88,17 @@ pub struct EpisodeResult {
     pub takeovers: usize,
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
+    pub fn new(task: &'a Arc<Task>, first: Seed, episodes: usize, jobs: usize) -> Self {
+        Self { task, first, episodes, jobs, cameras: None, hardships: Hardships::default() }
+    }
+
+    pub(crate) fn seeds(&self) -> impl Iterator<Item = Seed> + Clone + Send {
+        (self.first.number..).take(self.episodes).map(|number| self.first.stream.seed(number))
+    }
+
     pub fn evaluate(&self, driver: &Driver, help: Help, label: &str) -> Result<Evaluation> {
         let bar = progress::bar(label, self.episodes);
-        let seeds = (self.first.number..).take(self.episodes).map(|number| self.first.stream.seed(number));
         let new_worker = || {
             let mut app = driver.app(self.task, help);
             if let Some(cameras) = &self.cameras {
@@ -104,7 +111,7 @@ impl Evaluator<'_> {
             move |seed| play(&mut app, self.task, seed)
         };
         let mut results = Vec::new();
-        workers::in_order(seeds, self.jobs, new_worker, |(mut result, episode)| {
+        workers::in_order(self.seeds(), self.jobs, new_worker, |(mut result, episode)| {
             if result.outcome == Outcome::PhysicsFault {
                 let path =
                     Path::new(FAULTS_FOLDER).join(format!("{}-{}.parquet", self.task.name, result.hash));

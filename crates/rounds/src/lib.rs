@@ -1,9 +1,11 @@
 //! Evaluation, collection, training, replay, and the rounds of deployment that join them.
 
+pub mod calls;
 pub mod collect;
 pub mod driver;
 pub mod evaluate;
 pub mod frames;
+mod plot;
 pub mod pour;
 pub mod progress;
 pub mod replay;
@@ -19,4 +21,4 @@ pub mod warnings;
 pub mod workers;
 
 pub use report::percent;
-pub use run_folder::{Round, RunRecord, claim_default_folder};
+pub use run_folder::{Data, Round, RunRecord, claim_default_folder};

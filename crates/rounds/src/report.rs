@@ -1,9 +1,14 @@
 //! A run's report: one HTML file that needs nothing else.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use plotters::prelude::*;
+use tutelage_core::recipe::Recipe;
 
-use crate::{Round, RunRecord, pour::Measures, run::EPISODES_PER_SEED};
+use crate::{
+    Data, Round, RunRecord,
+    plot::{self, Point, Series},
+    pour::Measures,
+    run::EPISODES_PER_SEED,
+};
 
 const STYLE: &str = "
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; max-width: 980px; margin: 2rem auto; padding: 0 1rem }
@@ -11,28 +16,29 @@ h1 { margin-bottom: 0 } h2 { margin-top: 2rem }
 .plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(340px, 1fr)); gap: 1.5rem }
 figure { margin: 0 } figcaption { font-weight: 600 } svg { width: 100%; height: auto }
 table { border-collapse: collapse } th, td { padding: .3rem .8rem; text-align: right; border-bottom: 1px solid #d8dde5 }
-td { white-space: nowrap } .settings td { text-align: left; white-space: normal } .note { color: #566072 }";
-const INK: RGBColor = RGBColor(32, 96, 184);
-const GRID: RGBColor = RGBColor(228, 232, 238);
-
-/// A value, and its interval if it has one.
-type Point = (f64, Option<[f64; 2]>);
+td { white-space: nowrap } .settings td { text-align: left; white-space: normal } .note { color: #566072 }
+.legend span { margin-right: 1rem; white-space: nowrap; font-size: 14px } .scroll { overflow-x: auto }";
 
 pub fn html(record: &RunRecord) -> String {
-    let settings = serde_json::json!(record.recipe);
     let body = html! {
         @match &record.rounds[0].pouring {
             Some(measures) => (pouring(record, measures)),
             None => (rounds(record)),
         }
-        h2 { "Settings" }
-        table.settings {
-            tr { td { "seed" } td { (record.seed) } }
-            tr { td { "controller" } td { (record.controller) } }
-            @for (key, value) in settings.as_object().into_iter().flatten() { tr { td { (key) } td { (value) } } }
-        }
+        (settings(&[("seed", record.seed.to_string()), ("controller", record.controller.clone()), ("model", record.model.to_string()), ("method", record.method.to_string())], &record.recipe))
     };
     page(&record.task, body)
+}
+
+pub(crate) fn settings(own: &[(&str, String)], recipe: &Recipe) -> Markup {
+    let recipe = serde_json::json!(recipe);
+    html! {
+        h2 { "Settings" }
+        table.settings {
+            @for (key, value) in own { tr { td { (key) } td { (value) } } }
+            @for (key, value) in recipe.as_object().into_iter().flatten() { tr { td { (key) } td { (value) } } }
+        }
+    }
 }
 
 pub(crate) fn page(title: &str, body: Markup) -> String {
@@ -89,6 +95,7 @@ fn rounds(record: &RunRecord) -> Markup {
         p.note {
             "Each round's policy is measured on the same " (unseen_episodes(record)) ". They are run once unassisted, for success, "
             "and once under the scripted operator, for its workload. "
+            @if record.data != Data::Deployment { "This run was never deployed, so it has no workload after round 0. " }
             @if record.demos_from.is_none() { "The demonstrations are scripted too. " }
             "A person's figures would differ."
         }
@@ -105,7 +112,7 @@ fn rounds(record: &RunRecord) -> Markup {
                 tr {
                     td { (round.round) }
                     td { (round.collected.episodes) }
-                    td { (round.collected.demonstration_steps + round.collected.intervention_steps) }
+                    td { (round.collected.operator_steps()) }
                     td { "round " (round.policy_round) }
                     td { (percent(round.success_rate)) }
                     td { (interval(round.ci95)) }
@@ -119,41 +126,11 @@ fn rounds(record: &RunRecord) -> Markup {
 }
 
 fn plot(title: &str, unit: &str, rounds: &[Round], point: impl Fn(&Round) -> Point) -> Markup {
-    let mut svg = String::new();
-    draw(&mut svg, unit, &rounds.iter().map(point).collect::<Vec<_>>())
-        .expect("drawing to a string succeeds");
-    html! { figure { figcaption { (title) } (PreEscaped(svg)) } }
-}
-
-fn draw(svg: &mut String, unit: &str, points: &[Point]) -> Result<(), Box<dyn std::error::Error>> {
-    let highest =
-        points.iter().map(|(value, interval)| interval.map_or(*value, |[_, high]| high)).fold(0.0, f64::max);
-    let area = SVGBackend::with_string(svg, (470, 280)).into_drawing_area();
-    let mut chart =
-        ChartBuilder::on(&area).margin(10).x_label_area_size(42).y_label_area_size(62).build_cartesian_2d(
-            -0.3..points.len() as f64 - 0.7,
-            0.0..if highest > 0.0 { highest * 1.05 } else { 1.0 },
-        )?;
-    chart
-        .configure_mesh()
-        .disable_x_mesh()
-        .max_light_lines(0)
-        .bold_line_style(GRID)
-        .label_style(("sans-serif", 16))
-        .x_labels(points.len().min(11))
-        .y_labels(6)
-        .x_label_formatter(&|round| format!("{round:.0}"))
-        .y_label_formatter(&|value| format!("{}", (value * 1e4).round() / 1e4))
-        .x_desc("round")
-        .y_desc(unit)
-        .draw()?;
-    let placed =
-        || points.iter().enumerate().map(|(round, (value, interval))| (round as f64, *value, *interval));
-    chart.draw_series(
-        LineSeries::new(placed().map(|(x, y, _)| (x, y)), INK.filled().stroke_width(2)).point_size(4),
-    )?;
-    chart.draw_series(placed().filter_map(|(x, y, interval)| {
-        interval.map(|[low, high]| ErrorBar::new_vertical(x, low, y, high, INK, 8))
-    }))?;
-    Ok(area.present()?)
+    let labels: Vec<_> = rounds.iter().map(|round| round.round.to_string()).collect();
+    plot::lines(
+        title,
+        ["round", unit],
+        &labels,
+        &[Series { name: String::new(), points: rounds.iter().map(point).map(Some).collect() }],
+    )
 }

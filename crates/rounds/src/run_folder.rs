@@ -7,6 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use tutelage_core::{Error, Result, files, recipe::Recipe, seal, task::Definition};
+use tutelage_learn::{Method, Model};
 use tutelage_memory::{Store, episode_paths};
 
 use crate::{collect::Totals, pour::Measures};
@@ -25,9 +26,28 @@ pub struct RunRecord {
     pub seed: u32,
     /// The folder that demonstrations were copied from, if they were not scripted for this run.
     pub demos_from: Option<PathBuf>,
+    #[serde(default)]
+    pub model: Model,
+    #[serde(default)]
+    pub method: Method,
+    #[serde(default)]
+    pub data: Data,
     pub recipe: Recipe,
     pub rounds: Vec<Round>,
     pub definition: Definition,
+}
+
+/// Where the episodes of the rounds after the first come from. A study's runs follow a leading one.
+#[derive(Clone, Copy, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Data {
+    /// Its own policy, under the scripted operator.
+    #[default]
+    Deployment,
+    /// The leader's.
+    Borrowed,
+    /// Further demonstrations, for as long as the leader's operator worked.
+    Demonstrations,
 }
 
 /// What one round recorded, and how the policy in use after it does on unseen seeds.
@@ -57,7 +77,7 @@ pub(crate) struct RunFolder {
     pub record: RunRecord,
 }
 
-fn checkpoint_path(folder: &Path, round: usize) -> PathBuf {
+pub(crate) fn checkpoint_path(folder: &Path, round: usize) -> PathBuf {
     folder.join("checkpoints").join(format!("round-{round}.safetensors"))
 }
 
@@ -92,9 +112,7 @@ impl RunRecord {
 
     /// What keeps `wanted` from continuing this run. It may ask for more rounds.
     fn conflict(&self, wanted: &Self) -> Option<String> {
-        let settings = |record: &Self| serde_json::json!(Recipe { rounds: 0, ..record.recipe.clone() });
-        let (own, other) = (settings(self), settings(wanted));
-        let changed = own.as_object().into_iter().flatten().find(|(key, value)| other[key] != **value);
+        let changed = Recipe { rounds: wanted.recipe.rounds, ..self.recipe.clone() }.unlike(&wanted.recipe);
         let texts = |record: &Self| {
             [&record.definition.task, &record.definition.scene].map(|source| source.text.clone())
         };
@@ -102,8 +120,14 @@ impl RunRecord {
             Some(format!("the task {}", self.task))
         } else if self.seed != wanted.seed {
             Some(format!("--seed {}", self.seed))
-        } else if let Some((key, value)) = changed {
-            Some(format!("--set {key}={value}"))
+        } else if self.model != wanted.model {
+            Some(format!("--model {}", self.model))
+        } else if self.method != wanted.method {
+            Some(format!("--method {}", self.method))
+        } else if self.data != wanted.data {
+            Some("`tutelage study`".into())
+        } else if changed.is_some() {
+            changed
         } else if wanted.recipe.rounds + 1 < self.rounds.len() {
             Some(format!("--set rounds={}", self.recipe.rounds))
         } else if self.demos_from != wanted.demos_from

@@ -12,7 +12,7 @@ use tutelage_core::{
 use tutelage_learn::{LossPoint, Method, Trainer};
 use tutelage_memory::Store;
 use tutelage_rounds::{
-    collect::read_for,
+    collect::remember,
     driver::{Driver, Help, open_policy},
     evaluate::Evaluator,
     train::train_and_save,
@@ -30,6 +30,7 @@ pub struct Learning {
     pub(crate) has_new_lessons: bool,
     /// Of the latest training.
     pub losses: Vec<LossPoint>,
+    pub(crate) updates: usize,
     /// How the latest training turned out.
     pub(crate) verdict: Option<String>,
     job: Option<Job<Trained>>,
@@ -61,10 +62,19 @@ pub(crate) fn start(world: &mut World) {
     let (task, store) = (world.resource::<ActiveTask>().0.clone(), world.resource::<Library>().store());
     let policies = world.resource::<Policies>();
     let rival = policies.incoming.as_ref().unwrap_or(&policies.current).clone();
+    let updates = match &rival.driver {
+        Driver::Learned(policy) => policy.updates_under(&task.recipe),
+        _ => task.recipe.updates,
+    };
     let (report, reports) = mpsc::channel();
     let job =
         Job::spawn_sparing_a_core(move || train(&task, &store, rival, rayon::current_num_threads(), &report));
-    world.insert_resource(Learning { job: Some(job), reports: Some(Mutex::new(reports)), ..default() });
+    world.insert_resource(Learning {
+        job: Some(job),
+        reports: Some(Mutex::new(reports)),
+        updates,
+        ..default()
+    });
 }
 
 fn train(
@@ -74,8 +84,8 @@ fn train(
     jobs: usize,
     report: &mpsc::Sender<LossPoint>,
 ) -> Result<Trained> {
-    let recordings = read_for(task, store.folder())?;
-    if recordings.is_empty() {
+    let memory = remember(task, store.folder())?;
+    if memory.admitted() == 0 {
         return Err(Error::Input("nothing is recorded yet; demonstrate the task or take over first".into()));
     }
     let before = match &rival.driver {
@@ -86,15 +96,20 @@ fn train(
     let (number, checkpoint) = policies::next_checkpoint(store.folder());
     let name = checkpoint.display().to_string();
     let curves = store.folder().join("tensorboard").join(label(&name));
-    let trainer =
-        Trainer { recipe: &task.recipe, method: Method::Sirius, seed: Stream::Training.seed(number) };
+    let recipe = before.model().unwrap_or_default().adapt(task.recipe.clone());
+    let trainer = Trainer {
+        recipe: &recipe,
+        method: Method::Sirius,
+        seed: Stream::Training.seed(number),
+        device: default(),
+    };
     // Nobody listens once the task has been changed.
     let watch = |point| _ = report.send(point);
-    let trained = train_and_save(&trainer, task, &before, &recordings, &checkpoint, &curves, watch)?;
+    let trained = train_and_save(&trainer, task, &before, &memory, &checkpoint, &curves, watch)?;
     let driver = Driver::ready(trained, task)?;
 
     let (first, episodes) = (Stream::Selection.seed(0), task.recipe.selection_episodes);
-    let evaluator = Evaluator { task, first, episodes, jobs, cameras: None, hardships: default() };
+    let evaluator = Evaluator::new(task, first, episodes, jobs);
     let rate = |driver| evaluator.evaluate(driver, Help::None, "selection").map(|result| result.success_rate);
     Ok(Trained {
         rates: [rate(&driver)?, rate(&rival.driver)?],

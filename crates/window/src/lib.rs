@@ -3,6 +3,7 @@
 //! [`desk`] is everything but the drawing, so it also runs without a display. Keys, devices and
 //! panels all act on it by sending an [`Order`].
 
+mod calling;
 mod chatting;
 mod commanding;
 mod input;
@@ -24,6 +25,7 @@ mod work;
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+pub use calling::Calling;
 pub use chatting::Chatting;
 pub use input::gamepads;
 pub use learning::Learning;
@@ -81,6 +83,7 @@ fn assemble(app: &mut App, first: tasks::First, options: Options) -> Result<()> 
         .add_plugins((
             chatting::plugin(options.dialogue.clone()),
             work::plugin,
+            calling::plugin,
             library::plugin,
             learning::plugin,
             review::plugin,

@@ -9,7 +9,7 @@ use tutelage_core::{
     task::{ActiveTask, Task},
 };
 use tutelage_learn::Checkpoint;
-use tutelage_rounds::driver::{Driver, open_policy};
+use tutelage_rounds::driver::{Driver, SHIPPED, open_policy};
 use tutelage_sim::CONTROLLER;
 
 use crate::{Mode, Notices, Work, chatting::has_dialogue, notices::Subject, work};
@@ -51,7 +51,7 @@ impl Named {
 }
 
 pub(crate) fn untrained(task: &Task) -> Checkpoint {
-    tutelage_rounds::train::untrained(task, Stream::Training.seed(0))
+    tutelage_rounds::train::untrained(task, default(), Stream::Training.seed(0))
 }
 
 /// A checkpoint is known by its file's name.
@@ -85,7 +85,11 @@ impl Policies {
         // A policy that takes commands needs more training than the window gives.
         let fallback = if has_dialogue(task) { "expert" } else { UNTRAINED };
         let others = [UNTRAINED, "expert", "random"].into_iter().skip_while(|name| *name != fallback);
-        let built_in = pretrained.iter().map(|_| PRETRAINED).chain(others);
+        let built_in = SHIPPED
+            .iter()
+            .map(|(name, _)| *name)
+            .filter(|name| open_policy(name, task).is_ok())
+            .chain(others);
         let choices = built_in.map(String::from).chain(checkpoints(folder)).collect();
         let current = wanted.filter(|wanted| wanted.fits(task)).or(pretrained);
         let current = current.unwrap_or_else(|| Named::open(fallback, task).expect("it is built in"));

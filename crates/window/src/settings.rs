@@ -28,6 +28,8 @@ pub struct Settings {
     /// The share of a stick's or a cap's travel that does nothing.
     pub dead_zone: f32,
     pub learn_while_working: bool,
+    /// Whether the robot stops and calls when it seems to be failing.
+    pub calls_for_help: bool,
     pub show_keys: bool,
     pub graphics: Graphics,
 }
@@ -50,6 +52,7 @@ impl Default for Settings {
             precision: 0.25,
             dead_zone: 0.1,
             learn_while_working: true,
+            calls_for_help: true,
             show_keys: true,
             graphics: Graphics::Automatic,
         }

@@ -9,7 +9,7 @@ use tutelage_core::{
     seed::Stream,
     start::Start,
     state::SceneState,
-    step::{CONTROL_PERIOD_S, ControlStep, Reset},
+    step::{Alarm, CONTROL_PERIOD_S, Call, ControlStep, Reset},
     task::ActiveTask,
 };
 use tutelage_operator::person::Person;
@@ -39,6 +39,8 @@ pub enum Phase {
     #[default]
     Waiting,
     Running,
+    /// The robot holds still until the person takes over or lets it go on.
+    Calling(Alarm),
     Ended {
         steps_ago: u32,
     },
@@ -49,6 +51,8 @@ pub struct Work {
     pub mode: Mode,
     pub phase: Phase,
     pub paused: bool,
+    /// The person has let the robot go on, so it does not call again until they have had control.
+    is_reassured: bool,
     /// Before each step, and after the last.
     pub(crate) states: Vec<SceneState>,
     rewinding: Option<Job<Moment>>,
@@ -89,9 +93,10 @@ fn advance(world: &mut World) {
     match work.phase {
         _ if work.is_rewinding() => {}
         Phase::Waiting if !person.gives_input() => {}
+        Phase::Calling(_) if !person.gives_input() && !person.latched => {}
         Phase::Running
             if conversation.awaits_person() && !person.gives_input() && !person.has_taken_over() => {}
-        Phase::Waiting | Phase::Running => step(world),
+        Phase::Waiting | Phase::Calling(_) | Phase::Running => step(world),
         Phase::Ended { steps_ago: INTERMISSION_STEPS.. }
             if work.mode == Mode::Deploy && !conversation.has_person =>
         {
@@ -107,15 +112,18 @@ fn step(world: &mut World) {
     world.run_schedule(ControlStep);
     let state = world.resource::<SceneState>().clone();
     let has_ended = world.resource::<Episode>().outcome.is_some();
+    let (call, has_taken_over) = (world.resource::<Call>().0, world.resource::<Person>().has_taken_over());
     let mut work = world.resource_mut::<Work>();
     work.states.push(state);
-    work.phase = if has_ended { Phase::Ended { steps_ago: 0 } } else { Phase::Running };
+    work.is_reassured &= !has_taken_over;
+    let going_on = call.filter(|_| !work.is_reassured).map_or(Phase::Running, Phase::Calling);
+    work.phase = if has_ended { Phase::Ended { steps_ago: 0 } } else { going_on };
 }
 
 pub(crate) fn single_step(world: &mut World) {
     let mut work = world.resource_mut::<Work>();
     work.paused = true;
-    if work.phase == Phase::Waiting && !work.is_rewinding() {
+    if matches!(work.phase, Phase::Waiting | Phase::Calling(_)) && !work.is_rewinding() {
         work.phase = Phase::Running;
     }
     advance(world);
@@ -123,7 +131,8 @@ pub(crate) fn single_step(world: &mut World) {
 
 pub(crate) fn play_or_pause(world: &mut World) {
     let mut work = world.resource_mut::<Work>();
-    if work.phase == Phase::Waiting && !work.paused {
+    if matches!(work.phase, Phase::Waiting | Phase::Calling(_)) && !work.paused {
+        work.is_reassured |= work.phase != Phase::Waiting;
         work.phase = Phase::Running;
     } else {
         work.paused ^= true;
@@ -157,7 +166,7 @@ pub(crate) fn begin(world: &mut World, from: From) {
     let is_commanded = task.pour.is_some();
     let phase = if mode == Mode::Deploy || is_commanded { Phase::Running } else { Phase::Waiting };
     let paused = world.resource::<Work>().paused && mode == Mode::Deploy;
-    world.insert_resource(Work { mode, phase, paused, states, rewinding: None });
+    world.insert_resource(Work { mode, phase, paused, states, ..default() });
 }
 
 fn reset(world: &mut World) {

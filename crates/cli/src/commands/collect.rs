@@ -25,13 +25,18 @@ pub struct Arguments {
     /// Who works while the scripted operator watches; the expert demonstrates instead
     #[arg(long, default_value = "expert")]
     policy: String,
+    /// The operator looks only when the policy calls for help
+    #[arg(long, requires = "policy")]
+    on_call: bool,
     #[command(flatten)]
     jobs: Jobs,
 }
 
 impl Arguments {
     pub fn execute(self) -> Result<Output> {
-        let task = Arc::new(Task::open_for_work(&self.task)?);
+        let mut task = Task::open_for_work(&self.task)?;
+        task.recipe.on_call |= self.on_call;
+        let task = Arc::new(task);
         let driver = Driver::open(&self.policy, &task)?;
         let store = open_to_add(&self.out)?;
         let collector = Collector { task: &task, store: &store, jobs: self.jobs.count() };

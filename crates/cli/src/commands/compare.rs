@@ -15,7 +15,7 @@ use crate::output::{Output, rate_with_interval};
 pub struct Arguments {
     /// A shipped task's name, or a task file
     task: String,
-    /// expert, random, pretrained, or a checkpoint
+    /// expert, random, pretrained, pretrained-image, or a checkpoint
     first_policy: String,
     /// The policy whose success rate is subtracted from the first's
     second_policy: String,

@@ -5,6 +5,7 @@ use tutelage_camera::CameraPlugin;
 use tutelage_core::{Error, Result, files, task::Task};
 use tutelage_language::Scores;
 use tutelage_rounds::{
+    calls::{CallScores, Caught},
     driver::{Driver, Help},
     evaluate::Evaluator,
     frames,
@@ -18,7 +19,7 @@ use crate::output::{Output, percent, rate_with_interval};
 pub struct Arguments {
     /// A shipped task's name, or a task file
     task: String,
-    /// expert, random, pretrained, or a checkpoint
+    /// expert, random, pretrained, pretrained-image, or a checkpoint
     #[arg(long)]
     policy: String,
     #[command(flatten)]
@@ -32,6 +33,9 @@ pub struct Arguments {
     /// Save the first episode's colour, depth and part images in a new folder; implies --cameras
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
+    /// Also measure how well the policy knows when to call for help
+    #[arg(long)]
+    monitor: bool,
     /// In a pouring task, light each scene with two lights of random colours
     #[arg(long)]
     coloured_light: bool,
@@ -64,6 +68,7 @@ impl Arguments {
             files::require_new(folder)?;
             frames::save(&task, &driver, cameras, evaluator.first, folder)?;
         }
+        let calls = self.monitor.then(|| evaluator.score_calls(&driver)).transpose()?;
         let started = Instant::now();
         let result = evaluator.evaluate(&driver, Help::None, "evaluation")?;
         let steps_per_s = result.control_steps as f64 / started.elapsed().as_secs_f64();
@@ -84,6 +89,7 @@ impl Arguments {
         }
         lines.extend(counts("Failures by stage reached", &result.failed_stages));
         lines.extend(counts("Failures by unmet term", &result.unmet_terms));
+        lines.extend(calls.iter().flat_map(call_lines));
         lines.push(format!("Physics faults: {}", result.physics_faults));
         lines.push(format!("Control steps: {} at {steps_per_s:.0} a second", result.control_steps));
         if !result.cameras.is_empty() {
@@ -99,8 +105,30 @@ impl Arguments {
         if let Some(language) = language {
             result["language"] = serde_json::json!(language);
         }
+        if let Some(calls) = calls {
+            result["calls"] = serde_json::json!(calls);
+        }
         Ok(Output::new(result, lines)?.failing_if(failure))
     }
+}
+
+fn call_lines(scores: &CallScores) -> Vec<String> {
+    let caught = |who: &str, Caught { in_time, ci95, mean_delay_s }: &Caught| {
+        format!(
+            "{who} caught {} of {} failures within 3 s, after {mean_delay_s:.1} s on average",
+            rate_with_interval(*in_time, *ci95),
+            scores.failures
+        )
+    };
+    let catches = [
+        caught("The monitor", &scores.monitor),
+        caught(&format!("A timer of {:.1} s", scores.timer_s), &scores.timer),
+    ];
+    let false_calls = format!(
+        "The monitor called in {} of the episodes that succeeded",
+        rate_with_interval(scores.false_calls, scores.false_calls_ci95)
+    );
+    catches.into_iter().filter(|_| scores.failures > 0).chain([false_calls]).collect()
 }
 
 fn scores_line(kind: &str, scores: &Scores) -> String {

@@ -27,6 +27,7 @@ use std::{
 use clap::{Args, builder::RangedU64ValueParser};
 use tutelage_core::{Error, Result, seed::Stream, task::Task};
 use tutelage_dialogue::{Endpoint, KEY_VARIABLE};
+use tutelage_learn::{Device, Method, Model};
 use tutelage_rounds::evaluate::Evaluator;
 
 const MAX_EPISODES: u64 = 10_000_000;
@@ -60,6 +61,23 @@ struct Settings {
     /// Override a setting of the task's recipe, such as updates=20000
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,
+}
+
+#[derive(Args)]
+struct Network {
+    /// mlp or bc-rnn on state; compact or bc-rnn-image on the cameras [default: mlp]
+    #[arg(long, value_name = "NAME")]
+    model: Option<Model>,
+    /// Where to train: cpu, or wgpu or cuda in a build with that feature
+    #[arg(long, value_name = "NAME", default_value = "cpu")]
+    device: Device,
+}
+
+#[derive(Args)]
+struct Weighting {
+    /// How steps are weighted: sirius, iwr, bc, iql, or iql-sparse for a reward on success alone
+    #[arg(long, value_name = "NAME", default_value = "sirius")]
+    method: Method,
 }
 
 #[derive(Args)]
@@ -122,14 +140,7 @@ struct Trial {
 
 impl Trial {
     fn evaluator<'a>(&self, task: &'a Arc<Task>) -> Evaluator<'a> {
-        Evaluator {
-            task,
-            first: Stream::Evaluation.seed(self.first.seed),
-            episodes: self.episodes,
-            jobs: self.jobs.count(),
-            cameras: None,
-            hardships: Default::default(),
-        }
+        Evaluator::new(task, Stream::Evaluation.seed(self.first.seed), self.episodes, self.jobs.count())
     }
 }
 

@@ -1,14 +1,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tutelage_core::{Result, task::Task};
+use tutelage_core::{Error, Result, task::Task};
+use tutelage_learn::Model;
 use tutelage_rounds::{
     Round,
     pour::Measures,
     run::{RunOptions, run},
+    train::prepare,
 };
 
-use super::{Jobs, Settings};
+use super::{Jobs, Network, Settings, Weighting};
 use crate::output::{Output, percent, rate_with_interval};
 
 #[derive(Args)]
@@ -21,9 +23,13 @@ pub struct Arguments {
     /// Decides every episode and the training
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u32,
-    /// What the policy observes; a pouring task's always has pixels and its own joints
-    #[arg(long, default_value = "state", value_parser = ["state"], ignore_case = true)]
-    obs: String,
+    /// What the policy observes; image makes the compact model the default [default: state]
+    #[arg(long, value_parser = ["state", "image"], ignore_case = true)]
+    obs: Option<String>,
+    #[command(flatten)]
+    network: Network,
+    #[command(flatten)]
+    weighting: Weighting,
     /// How many demonstrations to script, or a folder of recorded ones [default: the task's number]
     #[arg(long, value_name = "N|DIR")]
     demos: Option<String>,
@@ -41,9 +47,28 @@ impl Arguments {
             Some(count) if count.parse::<i64>().is_ok() => settings.push(format!("demos={count}")),
             folder => demos_from = folder.map(PathBuf::from),
         }
-        let task = Task::open_for_work(&self.task)?.with_settings(&settings)?;
-        let result =
-            run(task, RunOptions { out: self.out, seed: self.seed, demos_from, jobs: self.jobs.count() })?;
+        let task = Task::open_for_work(&self.task)?;
+        // A pouring policy always has pixels and its own joints.
+        let sees = self.obs.filter(|_| task.pour.is_none()).map(|obs| obs.eq_ignore_ascii_case("image"));
+        let model =
+            self.network.model.unwrap_or(if sees == Some(true) { Model::Compact } else { Model::Mlp });
+        if sees.is_some_and(|sees| sees != model.sees()) {
+            let others = if model.sees() { "mlp or bc-rnn" } else { "compact or bc-rnn-image" };
+            return Err(Error::Input(format!(
+                "--model {model} does not go with that --obs; choose {others}, or leave out --obs"
+            )));
+        }
+        let options = RunOptions {
+            out: self.out,
+            seed: self.seed,
+            demos_from,
+            model,
+            method: self.weighting.method,
+            device: self.network.device,
+            jobs: self.jobs.count(),
+            ..RunOptions::default()
+        };
+        let result = run(prepare(task, model, &settings)?, options)?;
         let mut lines = round_lines(&result.rounds);
         lines.push(format!("Policy: {}", result.policy.display()));
         lines.push(format!("Report: {}", result.report.display()));

@@ -14,7 +14,7 @@ pub struct Arguments {
     /// A shipped task's name, or a task file, which is loaded again whenever it is edited
     #[arg(default_value = "nut-assembly")]
     task: String,
-    /// pretrained, untrained, expert, random, or a checkpoint [default: pretrained, if one fits]
+    /// pretrained, pretrained-image, untrained, expert, random, or a checkpoint [default: pretrained, if one fits]
     #[arg(long)]
     policy: Option<String>,
     /// Begin by recording demonstrations, not by deploying the policy

@@ -25,7 +25,7 @@ use super::{
     PourPolicy,
     primitive::{CHANNELS, Posture, WEIGHTS, posture},
 };
-use crate::network::{linear, rows, values};
+use crate::nets::{linear, rows, values};
 
 /// The act, the target's distance and bearing, and the base joint's angle at the start.
 pub(super) const TASK: usize = 7;

@@ -2,14 +2,7 @@
 //! whether an object is near its middle, just where, and what it is. It is swept, then centred on each find.
 
 use bevy::math::{IVec2, Vec2, Vec3};
-use burn::{
-    module::Module,
-    nn::Linear,
-    tensor::{
-        Device, Tensor,
-        activation::{log_sigmoid, relu},
-    },
-};
+use burn::tensor::{Device, Tensor, activation::log_sigmoid};
 use rand::{RngExt, seq::IndexedRandom};
 use tutelage_core::{
     Result,
@@ -21,8 +14,7 @@ use tutelage_core::{
 use super::{Overhead, PourPolicy};
 use crate::{
     LossPoint,
-    network::{linear, rows, values},
-    training::fit,
+    nets::{self, Perceptron, fit, rows, values},
 };
 
 const WINDOW_PX: i32 = 32;
@@ -54,11 +46,8 @@ pub struct Labelled {
     pub objects: Vec<(Object, Vec2)>,
 }
 
-#[derive(Debug, Module)]
-pub(super) struct Detector {
-    hidden: Vec<Linear>,
-    head: Linear,
-}
+/// Its network is a plain perceptron, and is saved as one.
+pub(super) struct Detector<'a>(pub &'a Perceptron);
 
 /// A picture relative to its table's colour, which cancels most of a coloured light.
 struct Balanced<'a> {
@@ -111,18 +100,13 @@ struct Glance {
     pixel: Vec2,
 }
 
-impl Detector {
-    pub fn new(rng: &mut Rng) -> Self {
-        let hidden = [INPUTS, WIDTH, WIDTH].map(|inputs| linear(inputs, WIDTH, 1.0, rng)).into();
-        Self { hidden, head: linear(WIDTH, OUTPUTS, 0.1, rng) }
+impl Detector<'_> {
+    pub fn untrained(rng: &mut Rng) -> Perceptron {
+        Perceptron::new(INPUTS, WIDTH, 3, OUTPUTS, rng)
     }
 
     fn forward(&self, inputs: Vec<f32>, device: &Device) -> Tensor<2> {
-        self.head.forward(
-            self.hidden
-                .iter()
-                .fold(rows(inputs, INPUTS, device), |values, layer| relu(layer.forward(values))),
-        )
+        self.0.forward(rows(inputs, INPUTS, device))
     }
 
     fn glance(&self, picture: &Balanced, middles: &[IVec2]) -> Vec<Glance> {
@@ -184,16 +168,17 @@ impl PourPolicy {
     pub fn with_detector_trained(
         mut self,
         updates: usize,
+        device: nets::Device,
         rng: &mut Rng,
         mut next_picture: impl FnMut() -> Labelled,
         report: impl FnMut(LossPoint),
     ) -> Result<Self> {
         let overhead = &self.description.overhead;
         let sweep = sweep(overhead);
-        let loss = |detector: &Detector, device: &Device| {
+        let loss = |network: &Perceptron, device: &Device| {
             let mut batch = Batch::default();
             (0..PICTURES_IN_A_BATCH).for_each(|_| batch.add(&next_picture(), overhead, &sweep, rng));
-            let outputs = detector.forward(batch.inputs, device);
+            let outputs = Detector(network).forward(batch.inputs, device);
             let [wanted, mask] = [batch.wanted, batch.mask].map(|values| rows(values, OUTPUTS, device));
             let split =
                 |tensor: Tensor<2>| (tensor.clone().narrow(1, 0, LOGITS), tensor.narrow(1, LOGITS, 2));
@@ -202,7 +187,7 @@ impl PourPolicy {
             (Tensor::cat(vec![cross_entropies, (offsets - true_offsets).abs() * 2.0], 1) * mask).mean()
         };
         let recipe = Recipe { updates, learning_rate: LEARNING_RATE, ..Recipe::default() };
-        self.parts.detector = fit(self.parts.detector, &recipe, loss, report)?;
+        self.parts.detector = fit(self.parts.detector, &recipe, device, loss, report)?;
         Ok(self)
     }
 }

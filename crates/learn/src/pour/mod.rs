@@ -25,6 +25,7 @@ use tutelage_core::{
 };
 use tutelage_language::{Encoder, Grounding, Question};
 
+use crate::nets::Perceptron;
 use crate::policy::check_made_for;
 
 pub(crate) const MODEL: &str = "language";
@@ -49,7 +50,7 @@ pub struct Description {
 
 #[derive(Debug, Module)]
 pub(crate) struct Parts {
-    detector: Detector,
+    detector: Perceptron,
     grounding: Grounding,
     controller: Controller,
 }
@@ -68,7 +69,7 @@ pub struct Hearing {
 impl Description {
     pub(crate) fn parts(&self, seed: Seed) -> Parts {
         Parts {
-            detector: Detector::new(&mut seed.rng("detector")),
+            detector: Detector::untrained(&mut seed.rng("detector")),
             grounding: Grounding::untrained(),
             controller: Controller::new(self.width, &mut seed.rng("controller")),
         }
@@ -110,7 +111,7 @@ impl PourPolicy {
 
     /// The objects that stand on the table, in a picture from the scene's first camera.
     pub fn detect(&self, pixels: &[[u8; 3]]) -> Vec<Candidate> {
-        self.parts.detector.detect(&self.description.overhead, pixels)
+        Detector(&self.parts.detector).detect(&self.description.overhead, pixels)
     }
 
     /// Where a place on the table is in that picture, from (0, 0) at its top left to (1, 1).

@@ -14,7 +14,10 @@ use super::{
     primitive::{BASES, CHANNELS, Posture, bases},
     trace::{Step, Trace},
 };
-use crate::{LossPoint, Trainer, network::rows, training::fit};
+use crate::{
+    LossPoint, Trainer,
+    nets::{fit, rows},
+};
 
 /// The plan is fitted at this many steps from all over a command, and the GRU on a run of this many.
 const SPREAD_STEPS: usize = 16;
@@ -86,7 +89,7 @@ impl Trainer<'_> {
             batch.loss(controller, device)
         };
         let mut trained = PourPolicy::clone(policy);
-        trained.parts.controller = fit(trained.parts.controller, recipe, loss, report)?;
+        trained.parts.controller = fit(trained.parts.controller, recipe, self.device, loss, report)?;
         trained.description.updates += recipe.updates;
         Ok(trained)
     }

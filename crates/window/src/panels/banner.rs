@@ -1,7 +1,10 @@
-//! Who has control: in words, by a sign, and by stripes around the view when it is the person.
+//! Who has control: in words, by a sign, and by stripes around the view when the person has it or is called.
 
 use bevy_egui::egui::{Align2, Color32, Rect, RichText, Ui};
-use tutelage_core::episode::{Control, Outcome};
+use tutelage_core::{
+    episode::{Control, Outcome},
+    step::Alarm,
+};
 
 use super::{Desk, theme::*};
 use crate::{Mode, Phase, policies::label};
@@ -13,11 +16,12 @@ pub struct Status {
     pub headline: String,
     hint: String,
     colour: Color32,
+    is_alarm: bool,
 }
 
 impl Status {
     fn new(sign: &'static str, colour: Color32, headline: &str, hint: &str) -> Self {
-        Self { sign, headline: headline.into(), hint: hint.into(), colour }
+        Self { sign, headline: headline.into(), hint: hint.into(), colour, is_alarm: false }
     }
 
     pub(super) fn of(desk: &Desk) -> Self {
@@ -37,6 +41,15 @@ impl Status {
             }
             (Phase::Waiting, Mode::Deploy) => {
                 Self::new("⏪", TEXT, "Rewound", "Move to take over here, or P to let the robot go on")
+            }
+            (Phase::Calling(alarm), _) => {
+                let reason = match alarm {
+                    Alarm::Unfamiliar => "This is unfamiliar to it",
+                    Alarm::Disagreement => "It is unsure what to do",
+                    Alarm::NoProgress => "It is getting nowhere",
+                };
+                let hint = format!("{reason}. Move to take over, or P to let it go on");
+                Self { is_alarm: true, ..Self::new("🔔", BAD, "The robot calls for help", &hint) }
             }
             (Phase::Running, Mode::Record) => yours("Recording a demonstration"),
             (Phase::Running, Mode::Deploy) if person.latched => yours("Until you press T to hand back"),
@@ -95,8 +108,8 @@ impl Status {
 }
 
 pub fn show(ui: &Ui, view: Rect, status: &Status) {
-    let is_person = status.colour == PERSON;
-    if is_person {
+    let is_urgent = status.colour == PERSON || status.is_alarm;
+    if is_urgent {
         let inner = view.shrink(BORDER);
         for edge in [
             view.with_max_y(inner.top()),
@@ -104,13 +117,13 @@ pub fn show(ui: &Ui, view: Rect, status: &Status) {
             view.with_max_x(inner.left()),
             view.with_min_x(inner.right()),
         ] {
-            ui.painter().rect_filled(edge, 0, PERSON);
+            ui.painter().rect_filled(edge, 0, status.colour);
             hatch(ui, edge, 22.0, WELL);
         }
     }
-    // The person's banner is dark on light, and every other light on dark.
+    // A banner that needs the person is dark on light, and every other light on dark.
     let (frame, strong, soft) =
-        if is_person { (card().fill(PERSON), WELL, WELL) } else { (card(), status.colour, TEXT) };
+        if is_urgent { (card().fill(status.colour), WELL, WELL) } else { (card(), status.colour, TEXT) };
     over(view, "banner", Align2::CENTER_TOP).show(ui.ctx(), |ui| {
         frame.show(ui, |ui| {
             ui.style_mut().wrap_mode = Some(bevy_egui::egui::TextWrapMode::Extend);

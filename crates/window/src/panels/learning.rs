@@ -20,9 +20,10 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
             desk.on_click(ui.add_enabled(can_train, Button::new("Train now")), Order::Train);
             ui.checkbox(&mut desk.settings.learn_while_working, "Auto")
                 .on_hover_text("Train after each saved episode in which you had control");
+            ui.checkbox(&mut desk.settings.calls_for_help, "Calls").on_hover_text(desk.calling.status());
         });
     });
-    let (losses, updates) = (&desk.learning.losses, desk.task.recipe.updates);
+    let (losses, updates) = (&desk.learning.losses, desk.learning.updates);
     let done = losses.last().map_or(0, |point| point.update);
     let status = match &desk.learning.verdict {
         Some(verdict) => verdict.clone(),

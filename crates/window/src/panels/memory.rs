@@ -15,6 +15,10 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
     let folder = desk.library.folder().display();
     let summary = format!("{count} episode{} in {folder}", if count == 1 { "" } else { "s" });
     ui.add(Label::new(caption(summary)).truncate());
+    let (cap, eviction) = (desk.task.recipe.memory_cap, desk.task.recipe.eviction);
+    if desk.library.entries.iter().filter(|entry| entry.totals.demonstration_steps == 0).nth(cap).is_some() {
+        ui.label(caption(format!("Full: it learns from the demonstrations and {cap} others, by {eviction}")));
+    }
     timeline::legend(ui);
     ui.spacing_mut().item_spacing.y = 0.0;
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, count, |ui, rows| {

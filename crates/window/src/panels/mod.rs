@@ -22,7 +22,7 @@ use tutelage_operator::{person::Person, spacemouse::SpaceMouse};
 use tutelage_rounds::pour::Conversation;
 
 use crate::{
-    Chatting, Learning, Library, Notices, Order, Policies, Review, Settings, Work,
+    Calling, Chatting, Learning, Library, Notices, Order, Policies, Review, Settings, Work,
     chatting::has_dialogue,
     input::{Attention, mouse::Drag},
     tasks::Tasks,
@@ -43,6 +43,7 @@ struct Desk<'w> {
     person: Res<'w, Person>,
     library: Res<'w, Library>,
     learning: Res<'w, Learning>,
+    calling: Res<'w, Calling>,
     review: Res<'w, Review>,
     shown: Res<'w, Shown>,
     time: Res<'w, Time<Virtual>>,

@@ -1,0 +1,93 @@
+//! The pictures of recorded steps, drawn again when a batch needs them.
+//!
+//! An episode stores every pose, and drawing is quicker than decoding would be. So no picture is
+//! stored or kept, and training's memory does not grow with the pictures' number or size.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+use tutelage_camera::{CameraPlugin, Model, Picture, Studio};
+use tutelage_core::{
+    Error, Result,
+    episode::Episode,
+    observation::{Layout, pose_at},
+    seed::{Rng, Seed},
+    start::Start,
+    state::SceneState,
+    task::Task,
+};
+
+pub struct Darkroom<'a> {
+    task: &'a Task,
+    layout: Layout,
+    model: Arc<Model>,
+    pub episodes: &'a [&'a Episode],
+    /// The steps in each episode and all before it.
+    ends: Vec<usize>,
+}
+
+/// One thread's place in the darkroom.
+pub struct Bench<'a> {
+    darkroom: &'a Darkroom<'a>,
+    studio: Studio,
+    state: SceneState,
+    pictures: Vec<Picture>,
+}
+
+/// The scene's cameras, if the task's episodes hold all that they show.
+pub fn cameras_for(task: &Task) -> Result<Arc<Model>> {
+    let mut bodies = task.scene.bodies.iter().enumerate();
+    if let Some((_, body)) =
+        bodies.find(|(i, body)| body.mass_kg.is_some() && task.observed.iter().all(|frame| frame.body != *i))
+    {
+        let problem = format!(
+            "{} can move but is not recorded, so its pictures cannot be drawn again; add it to observe",
+            body.name
+        );
+        return Err(Error::input(&task.source.name, problem));
+    }
+    Ok(CameraPlugin::new(task)?.0)
+}
+
+impl<'a> Darkroom<'a> {
+    pub fn new(task: &'a Task, episodes: &'a [&'a Episode]) -> Result<Self> {
+        let ends = episodes.iter().scan(0, |steps, episode| {
+            *steps += episode.steps();
+            Some(*steps)
+        });
+        Ok(Self { task, layout: Layout::of(task), model: cameras_for(task)?, episodes, ends: ends.collect() })
+    }
+
+    pub fn bench(&self) -> Bench<'_> {
+        Bench {
+            darkroom: self,
+            studio: Studio::new(&self.model, self.task, Seed::default()),
+            state: Start::draw(self.task, Seed::default()).posed(self.task),
+            pictures: Vec::new(),
+        }
+    }
+
+    /// Each step is as likely as any other.
+    pub fn any_step(&self, rng: &mut Rng) -> (&'a Episode, usize) {
+        let index = rng.random_range(0..self.ends[self.ends.len() - 1]);
+        let episode = self.ends.partition_point(|&end| end <= index);
+        (self.episodes[episode], self.ends[episode] - 1 - index)
+    }
+}
+
+impl Bench<'_> {
+    pub fn draw(&mut self, episode: &Episode, step: usize) -> &[Picture] {
+        let (Darkroom { task, layout, .. }, observation) = (self.darkroom, episode.observation(step));
+        let fingers = &observation[layout.range("robot0_gripper_qpos")];
+        self.state.tool = pose_at(observation, layout.tool_offset());
+        self.state.fingers_m = [fingers[0], -fingers[1]];
+        self.state.joints_rad.copy_from_slice(&observation[layout.range("robot0_joint_pos")]);
+        for (i, frame) in task.observed.iter().enumerate() {
+            self.state.bodies[frame.body].pose =
+                pose_at(observation, layout.object_offset(i)) * frame.body_from_frame.inverse();
+        }
+        self.studio.light_for(task, episode.seed);
+        self.studio.draw(&task.scene, &self.state, &mut self.pictures);
+        &self.pictures
+    }
+}
