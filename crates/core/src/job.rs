@@ -16,8 +16,7 @@ impl<T: Send + 'static> Job<T> {
     pub fn spawn_sparing_a_core(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
         Self::spawn(|| {
             let threads = thread::available_parallelism().map_or(1, |cores| cores.get() - 1).max(1);
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-            pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?.install(work)
+            in_pool(threads, work)
         })
     }
 
@@ -35,4 +34,10 @@ impl<T: Send + 'static> Job<T> {
     pub fn collect(slot: &mut Option<Self>) -> Option<Result<T>> {
         slot.take_if(|job| job.is_finished()).map(Self::wait)
     }
+}
+
+/// Runs `work` on one of so many new threads, among which its parallel loops are shared.
+pub fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?.install(work)
 }

@@ -97,7 +97,7 @@ impl Default for Recipe {
             learning_rate: 2e-3,
             weight_decay: 0.1,
             input_noise: 0.05,
-            tracker_updates: 5000,
+            tracker_updates: 3000,
             detector_updates: 10_000,
             language_effort: 1.0,
         }

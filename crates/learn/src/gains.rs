@@ -15,12 +15,14 @@ use tutelage_language::layers::tensor;
 use crate::{
     Description, LossPoint, Trainer,
     features::{Inputs, Sizes},
-    nets::{Perceptron, fit, rows, values},
+    nets::{self, Perceptron, fit_in_shares, rows, values},
     weighting::Weighted,
 };
 
 /// A gain of zero before the ramp is half the root of this after it.
 const RAMP_SOFTNESS: f32 = 0.04;
+/// A batch is split by its size alone, so that a policy does not depend on the number of cores.
+const SHARE_SAMPLES: usize = 128;
 
 /// The actions for each observation, as `[sample, step of the chunk, value]`.
 fn actions(network: &Perceptron, sizes: Sizes, inputs: Inputs, device: &Device) -> Tensor<3> {
@@ -34,8 +36,11 @@ fn actions(network: &Perceptron, sizes: Sizes, inputs: Inputs, device: &Device) 
     // learn to widen a gap. Gains that close one are therefore kept positive, by a smooth ramp.
     let is_corrective =
         tensor((0..directions).map(|i| f32::from(i >= free)).collect(), [1, 1, directions], device);
-    let lift =
-        ((gains.clone() * gains.clone() + RAMP_SOFTNESS).sqrt() - gains.clone()) * (is_corrective * 0.5);
+    let squares = gains.clone() * gains.clone() + RAMP_SOFTNESS;
+    // One step of Heron's method from the true root has its value and its gradient, and Burn's own gradient is slow.
+    let root = squares.clone().detach().sqrt();
+    let root = squares * (root.clone().recip() * 0.5) + root * 0.5;
+    let lift = (root - gains.clone()) * (is_corrective * 0.5);
     (gains + lift).matmul(tensor(inputs.directions, [samples, directions, action_size], device))
 }
 
@@ -54,23 +59,25 @@ impl Trainer<'_> {
         policy: &Description,
         episodes: &[Weighted],
         observations: &[impl AsRef<[f32]>],
-        report: impl FnMut(LossPoint),
+        report: impl FnMut(LossPoint) + Send,
     ) -> Result<Perceptron> {
         let (recipe, dataset) = (self.recipe, Dataset::new(policy, episodes, observations));
-        let (sizes, shape) = (
-            policy.features.sizes(&policy.layout),
-            [recipe.batch, policy.chunk, policy.layout.action.size()],
-        );
-        let mut rng = self.seed.rng("batches");
-        let loss = |network: &Perceptron, device: &Device| {
-            let batch = dataset.batch(recipe.batch, shape[1] * shape[2], recipe.input_noise as f32, &mut rng);
-            // The absolute error is least at the median, which ignores an operator's pauses and
-            // picks one side of a choice where a mean would steer between the two.
-            let errors =
-                (actions(network, sizes, batch.inputs, device) - tensor(batch.actions, shape, device)).abs();
-            (errors * tensor(batch.mask, shape, device)).mean()
-        };
-        fit(network.clone(), recipe, self.device, loss, report)
+        let shares = if self.device == nets::Device::Cpu { (recipe.batch / SHARE_SAMPLES).max(1) } else { 1 };
+        let (sizes, dataset) = (policy.features.sizes(&policy.layout), &dataset);
+        let losses = (0..shares).map(|share| {
+            let shape = [(recipe.batch + share) / shares, policy.chunk, policy.layout.action.size()];
+            let mut rng = self.seed.rng(&format!("batches {share}"));
+            move |network: &Perceptron, device: &Device| {
+                let batch = dataset.batch(shape[0], shape[1] * shape[2], recipe.input_noise as f32, &mut rng);
+                // The absolute error is least at the median, which ignores an operator's pauses and
+                // picks one side of a choice where a mean would steer between the two.
+                let errors = (actions(network, sizes, batch.inputs, device)
+                    - tensor(batch.actions, shape, device))
+                .abs();
+                (errors * tensor(batch.mask, shape, device)).mean()
+            }
+        });
+        fit_in_shares(network.clone(), recipe, self.device, losses.collect(), report)
     }
 }
 

@@ -164,7 +164,7 @@ impl Trainer<'_> {
         policy: &mut Description,
         episodes: &[Weighted],
         darkroom: Option<&Darkroom>,
-        report: impl FnMut(LossPoint),
+        report: impl FnMut(LossPoint) + Send,
     ) -> Result<Recurrent> {
         let mut starts: Vec<_> = episodes
             .iter()

@@ -24,7 +24,7 @@ impl Trainer<'_> {
         task: &Task,
         policy: &Policy,
         episodes: &[&Episode],
-        mut report: impl FnMut(LossPoint),
+        mut report: impl FnMut(LossPoint) + Send,
     ) -> Result<Policy> {
         let mut description = policy.description.clone();
         let weighted = self.weigh(&description, episodes)?;

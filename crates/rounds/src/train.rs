@@ -49,7 +49,7 @@ pub fn train_and_save(
     memory: &Memory,
     checkpoint: &Path,
     curves_folder: &Path,
-    mut watch: impl FnMut(LossPoint),
+    mut watch: impl FnMut(LossPoint) + Send,
 ) -> Result<Checkpoint> {
     let mut curves = Curves::default();
     // An unwritable folder should stop the work before it starts, not after.
@@ -72,7 +72,7 @@ pub(crate) fn train(
     task: &Arc<Task>,
     policy: &Checkpoint,
     memory: &Memory,
-    mut watch: impl FnMut(LossPoint),
+    mut watch: impl FnMut(LossPoint) + Send,
 ) -> Result<Checkpoint> {
     let (faulty, sound): (Vec<&Recording>, _) =
         memory.recordings().partition(|recording| recording.episode.outcome == Some(Outcome::PhysicsFault));
@@ -117,7 +117,7 @@ fn train_every_part(
     task: &Arc<Task>,
     policy: &Arc<PourPolicy>,
     episodes: &[&Episode],
-    report: impl FnMut(LossPoint),
+    report: impl FnMut(LossPoint) + Send,
 ) -> Result<PourPolicy> {
     let (recipe, seed, encoder) = (trainer.recipe, trainer.seed, tutelage_language::ENCODER.get()?);
     thread::scope(|scope| {

@@ -1,6 +1,6 @@
 //! AdamW in one pass over each parameter. On the CPU, Burn's takes a dozen.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use burn::{
     module::{Module, ModuleMapper, Param, ParamId},
@@ -21,7 +21,7 @@ pub struct Adam {
     moments: HashMap<ParamId, [Vec<f32>; 2]>,
     updates: i32,
     rate: f64,
-    gradients: GradientsParams,
+    gradients: Vec<GradientsParams>,
 }
 
 impl Adam {
@@ -29,11 +29,12 @@ impl Adam {
         Self { weight_decay, ..Self::default() }
     }
 
+    /// Follows the mean of the gradients.
     pub fn step<Network: Module>(
         &mut self,
         rate: f64,
         network: Network,
-        gradients: GradientsParams,
+        gradients: Vec<GradientsParams>,
     ) -> Network {
         (self.rate, self.gradients, self.updates) = (rate, gradients, self.updates + 1);
         network.map(self)
@@ -42,16 +43,19 @@ impl Adam {
 
 impl ModuleMapper for Adam {
     fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        let Some(gradient) = self.gradients.remove::<D>(parameter.id) else { return parameter };
-        let (shape, gradient) = (gradient.dims(), Values::of(&gradient));
+        let shares = self.gradients.iter_mut().filter_map(|share| share.remove::<D>(parameter.id));
+        let shares: Vec<_> = shares.map(|share| Values::of(&share)).collect();
+        let Some((first, others)) = shares.split_first() else { return parameter };
+        let (shape, per_share) = (parameter.dims(), 1.0 / shares.len() as f32);
         let [means, squares] =
-            self.moments.entry(parameter.id).or_insert_with(|| [0; 2].map(|_| vec![0.0; gradient.len()]));
+            self.moments.entry(parameter.id).or_insert_with(|| [0; 2].map(|_| vec![0.0; first.len()]));
         let corrections = BETAS.map(|beta| 1.0 - beta.powi(self.updates));
         let (rate, kept) = (self.rate as f32, (1.0 - self.rate * f64::from(self.weight_decay)) as f32);
         let update = move |weights: &mut [f32], means: &mut [f32], squares: &mut [f32], gradient: &[f32]| {
             for ((weight, gradient), (mean, square)) in
                 weights.iter_mut().zip(gradient).zip(means.iter_mut().zip(squares))
             {
+                let gradient = gradient * per_share;
                 *mean = *mean * BETAS[0] + gradient * (1.0 - BETAS[0]);
                 *square = *square * BETAS[1] + gradient * gradient * (1.0 - BETAS[1]);
                 *weight = *weight * kept
@@ -62,8 +66,17 @@ impl ModuleMapper for Adam {
             let mut weights = values(weights.inner());
             let [own, means, squares] =
                 [&mut weights, means, squares].map(|all| all.par_chunks_mut(VALUES_PER_TASK));
-            let tasks = (own, means, squares, gradient.par_chunks(VALUES_PER_TASK)).into_par_iter();
-            tasks.for_each(|(weights, means, squares, gradient)| update(weights, means, squares, gradient));
+            let tasks = (own, means, squares, first.par_chunks(VALUES_PER_TASK)).into_par_iter();
+            tasks.enumerate().for_each(|(task, (weights, means, squares, first))| {
+                let mut sums = Cow::Borrowed(first);
+                for other in others {
+                    sums.to_mut()
+                        .iter_mut()
+                        .zip(&other[task * VALUES_PER_TASK..])
+                        .for_each(|(sum, value)| *sum += value);
+                }
+                update(weights, means, squares, &sums);
+            });
             tensor(weights, shape, &Device::flex()).autodiff().require_grad()
         })
     }
@@ -88,7 +101,7 @@ mod tests {
         let (mut adam, mut burns_adam) =
             (Adam::new(0.1), AdamWConfig::new().with_beta_2(BETAS[1]).with_weight_decay(0.1).init());
         for _ in 0..20 {
-            own = adam.step(0.01, own.clone(), gradients(&own));
+            own = adam.step(0.01, own.clone(), vec![gradients(&own), gradients(&own)]);
             burns = burns_adam.step(0.01, burns.clone(), gradients(&burns));
         }
         assert!((own.forward(inputs()) - burns.forward(inputs())).abs().max().into_scalar::<f32>() < 1e-5);

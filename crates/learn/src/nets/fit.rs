@@ -7,7 +7,8 @@ use burn::{
     optim::{AdamWConfig, GradientsParams},
     tensor::{self, Tensor},
 };
-use tutelage_core::{Error, Result, recipe::Recipe};
+use rayon::prelude::*;
+use tutelage_core::{Error, Result, job::in_pool, recipe::Recipe};
 
 use super::{
     Device,
@@ -34,7 +35,30 @@ pub fn fit<Network: Module>(
     network: Network,
     recipe: &Recipe,
     on: Device,
-    mut loss: impl FnMut(&Network, &tensor::Device) -> Tensor<1>,
+    loss: impl FnMut(&Network, &tensor::Device) -> Tensor<1> + Send,
+    report: impl FnMut(LossPoint) + Send,
+) -> Result<Network> {
+    fit_in_shares(network, recipe, on, vec![loss], report)
+}
+
+/// As [`fit`], for the mean of several losses, each on its share of a batch and on a thread of its own.
+pub fn fit_in_shares<Network: Module>(
+    network: Network,
+    recipe: &Recipe,
+    on: Device,
+    shares: Vec<impl FnMut(&Network, &tensor::Device) -> Tensor<1> + Send>,
+    report: impl FnMut(LossPoint) + Send,
+) -> Result<Network> {
+    assert!(on == Device::Cpu || shares.len() == 1, "a GPU takes a batch whole");
+    // From outside a pool, every product would wake the workers and then sleep, which costs as much as it saves.
+    in_pool(rayon::current_num_threads(), || descend(network, recipe, on, shares, report))
+}
+
+fn descend<Network: Module>(
+    network: Network,
+    recipe: &Recipe,
+    on: Device,
+    mut shares: Vec<impl FnMut(&Network, &tensor::Device) -> Tensor<1> + Send>,
     mut report: impl FnMut(LossPoint),
 ) -> Result<Network> {
     let (device, weight_decay) = (on.open()?.autodiff(), recipe.weight_decay as f32);
@@ -50,18 +74,25 @@ pub fn fit<Network: Module>(
     );
     let mut losses = Vec::new();
     for update in 1..=recipe.updates {
-        let loss = loss(&network, &device);
-        let gradients = GradientsParams::from_grads(loss.backward(), &network);
+        // Shares of one graph would wait for each other.
+        let copies: Vec<_> = (0..shares.len())
+            .map(|share| if share == 0 { network.clone() } else { network.valid().train() })
+            .collect();
+        let results = shares.par_iter_mut().zip(copies).map(|(loss, network)| {
+            let loss = loss(&network, &device);
+            (GradientsParams::from_grads(loss.backward(), &network), loss.inner())
+        });
+        let (mut gradients, new_losses): (Vec<_>, Vec<_>) = results.unzip();
         // Reading a value back would make a GPU wait, so that is left until it is reported.
-        losses.push(loss.inner());
+        losses.extend(new_losses);
         let rate = recipe.learning_rate * schedule(update as f64 / (recipe.updates + 1) as f64);
         network = if on == Device::Cpu {
             on_cpu.step(rate, network, gradients)
         } else {
-            elsewhere.step(rate, network, gradients)
+            elsewhere.step(rate, network, gradients.remove(0))
         };
 
-        if losses.len() == per_point || update == recipe.updates {
+        if update % per_point == 0 || update == recipe.updates {
             let loss = Tensor::cat(std::mem::take(&mut losses), 0).mean().into_scalar::<f32>();
             if !loss.is_finite() {
                 return Err(Error::Failed(format!(

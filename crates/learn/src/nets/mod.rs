@@ -19,7 +19,7 @@ mod resnet;
 use burn::tensor::{Tensor, TensorData};
 pub use convolution::{Convolution, Maps};
 pub use device::Device;
-pub use fit::{LossPoint, fit};
+pub use fit::{LossPoint, fit, fit_in_shares};
 pub use lstm::{Carry, Lstm};
 pub use mixture::Mixture;
 pub use perceptron::Perceptron;

@@ -170,8 +170,8 @@ impl PourPolicy {
         updates: usize,
         device: nets::Device,
         rng: &mut Rng,
-        mut next_picture: impl FnMut() -> Labelled,
-        report: impl FnMut(LossPoint),
+        mut next_picture: impl FnMut() -> Labelled + Send,
+        report: impl FnMut(LossPoint) + Send,
     ) -> Result<Self> {
         let overhead = &self.description.overhead;
         let sweep = sweep(overhead);

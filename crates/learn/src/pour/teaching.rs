@@ -58,7 +58,7 @@ impl Trainer<'_> {
         &self,
         policy: &Arc<PourPolicy>,
         episodes: &[&Episode],
-        report: impl FnMut(LossPoint),
+        report: impl FnMut(LossPoint) + Send,
     ) -> Result<PourPolicy> {
         let (recipe, mut rng) = (self.recipe, self.seed.rng("batches"));
         let classes: Vec<_> = episodes

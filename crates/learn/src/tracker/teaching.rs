@@ -70,7 +70,7 @@ impl Trainer<'_> {
         refiners: &[Refiner],
         policy: &mut Description,
         darkroom: &Darkroom,
-        report: impl FnMut(LossPoint),
+        report: impl FnMut(LossPoint) + Send,
     ) -> Result<Vec<Refiner>> {
         let mut rng = self.seed.rng("guesses");
         for target in &mut policy.targets {
