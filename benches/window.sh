@@ -7,6 +7,8 @@ tutelage=$(realpath "$(dirname "$0")/../target/release/tutelage")
 cd "$(mktemp -d)"
 trap 'rm -rf "$PWD"' EXIT
 export XDG_CONFIG_HOME=$PWD XDG_RUNTIME_DIR=$PWD
+# Nobody is there to answer a call.
+mkdir tutelage && echo "calls_for_help = false" >tutelage/window.toml
 
 for pixels in skipped drawn; do
     for work in alone training; do

@@ -5,21 +5,26 @@ use tutelage_memory::read_all;
 
 use crate::support::{QUICK_RUN, Sandbox, shipped_tasks};
 
+/// One seed's gain is anything from a slight loss to fifty points, so three are pooled.
 #[test]
 fn takeovers_teach_a_policy_that_few_demonstrations_did_not() {
     let sandbox = Sandbox::new();
-    let result = sandbox.json(
-        "run nut-assembly --demos 2 --seed 102 --set updates=3000 --set selection_episodes=30 --set eval_episodes=60",
-    );
-    let rounds = result["rounds"].as_array().unwrap();
-    let [first, last] = [0, 3].map(|round| rounds[round]["success_rate"].as_f64().unwrap());
-    assert!(last > first + 0.1, "{rounds:?}");
-    assert!(rounds[3]["intervention_ratio"].as_f64() < rounds[0]["intervention_ratio"].as_f64());
+    let results = [102, 103, 104].map(|seed| {
+        sandbox.json(&format!(
+            "run nut-assembly --demos 2 --seed {seed} --set round_budget=1 --set updates=2000 --set selection_episodes=15 --set eval_episodes=30"
+        ))
+    });
+    let mean = |round: usize, figure| {
+        results.iter().map(|result| result["rounds"][round][figure].as_f64().unwrap()).sum::<f64>() / 3.0
+    };
+    assert!(mean(3, "success_rate") > mean(0, "success_rate") + 0.1, "{results:?}");
+    assert!(mean(3, "intervention_ratio") < mean(0, "intervention_ratio"), "{results:?}");
 
+    let result = &results[0];
     let policy = result["policy"].as_str().unwrap();
     assert_eq!(
-        sandbox.json(&format!("eval nut-assembly --policy {policy} --episodes 60 --seed 102000000"))["success_rate"],
-        last
+        sandbox.json(&format!("eval nut-assembly --policy {policy} --episodes 30 --seed 102000000"))["success_rate"],
+        result["rounds"][3]["success_rate"]
     );
     let report = String::from_utf8(sandbox.read(result["report"].as_str().unwrap())).unwrap();
     assert_eq!(report.matches("<svg").count(), 4);
@@ -84,6 +89,42 @@ fn collect_adds_new_episodes_that_train_and_run_learn_from() {
     let from_data = QUICK_RUN.replace("--demos 3", "--demos data");
     assert_eq!(sandbox.json(&format!("{from_data} --set rounds=3"))["rounds"][3]["round"], 3);
     sandbox.refuses(&from_data, &["rounds=3"]);
+}
+
+#[test]
+fn a_full_memory_trains_on_the_demonstrations_and_the_most_helped_episodes_and_deletes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.json("collect nut-assembly --out data --episodes 2");
+    sandbox.json("collect nut-assembly --out data --episodes 5 --policy random");
+    let result = sandbox.json("train data --out capped --set updates=20 --set memory_cap=2");
+    assert_eq!((&result["episodes"], &result["stored_episodes"]), (&4.into(), &7.into()));
+
+    let mut deployed = read_all(&sandbox.path("data")).unwrap().split_off(2);
+    deployed.sort_by_key(|recording| recording.episode.steps_under(Control::Intervention));
+    for recording in &deployed[..3] {
+        std::fs::remove_file(
+            sandbox.path(&format!("data/episodes/episode-{:06}.parquet", recording.episode.seed.number)),
+        )
+        .unwrap();
+    }
+    sandbox.json("train data --out whole --set updates=20 --set eviction=FIFO");
+    assert_eq!(sandbox.read("capped"), sandbox.read("whole"));
+    sandbox.refuses("train data --out x --set eviction=lru", &["lru", "lfi, mfi, fifo, filo, uniform"]);
+}
+
+#[test]
+fn a_run_that_names_no_model_or_memory_resumes() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&QUICK_RUN.replace("rounds=2", "rounds=0"));
+    let mut record: serde_json::Value = serde_json::from_slice(&sandbox.read("run/run.json")).unwrap();
+    record.as_object_mut().unwrap().retain(|key, _| !["model", "method", "data"].contains(&key.as_str()));
+    record["recipe"]
+        .as_object_mut()
+        .unwrap()
+        .retain(|key, _| !["memory_cap", "eviction", "on_call", "tracker_updates"].contains(&key.as_str()));
+    sandbox.write("run/run.json", record.to_string());
+    sandbox.refuses(&format!("{QUICK_RUN} --method bc"), &["--method sirius"]);
+    assert_eq!(sandbox.json(QUICK_RUN)["rounds"][2]["round"], 2);
 }
 
 #[test]

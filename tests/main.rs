@@ -1,6 +1,7 @@
 //! End-to-end tests. They share one binary, because each would otherwise link Burn again.
 
 mod bad_input;
+mod calls;
 mod cameras;
 mod commands;
 mod dialogue;
@@ -10,10 +11,12 @@ mod expert;
 mod guide;
 mod interruptions;
 mod meshes;
+mod models;
 mod near_misses;
 mod physics_limits;
 mod pouring;
 mod robomimic;
+mod studies;
 mod support;
 #[cfg(feature = "window")]
 mod window;

@@ -2,7 +2,7 @@
 
 use tutelage_core::task::ActiveTask;
 use tutelage_operator::{Hands, Progress};
-use tutelage_window::{Learning, Mode, Policies};
+use tutelage_window::{Calling, Learning, Mode, Phase, Policies};
 
 use super::*;
 
@@ -35,6 +35,46 @@ fn a_correction_starts_training_and_the_better_policy_comes_in_between_episodes(
     desk.order(Order::EarlierPolicy);
     assert_eq!(desk.get::<Policies>().name(), "untrained");
     assert_eq!(sandbox.json("inspect out")["checkpoints"][0]["updates"], 2500);
+}
+
+#[test]
+fn a_call_for_help_holds_the_robot_until_the_person_takes_over_or_lets_it_go_on() {
+    let sandbox = Sandbox::new();
+    let mut desk = learner(&sandbox, "pretrained", &[]);
+    desk.app.world_mut().resource_mut::<Settings>().calls_for_help = true;
+    desk.order(Order::PlayOrPause);
+    eventually("calibration", || {
+        desk.steps(1);
+        desk.get::<Calling>().is_ready
+    });
+    desk.order(Order::PlayOrPause);
+    let is_calling = |app: &App| matches!(app.world().resource::<Work>().phase, Phase::Calling(_));
+    // Closing the gripper on nothing, high above the table, is nothing that it has known.
+    desk.hold(KeyCode::KeyE, 25);
+    desk.order(Order::SwitchGripper);
+    desk.step_until(is_calling);
+    let steps = desk.app.episode().steps();
+    desk.steps(50);
+    assert!(steps < 100 && desk.app.episode().steps() == steps);
+
+    desk.hold(KeyCode::KeyE, 2);
+    assert_eq!(desk.app.episode().control[steps..], [Control::Intervention; 2]);
+    desk.step_until(is_calling);
+    desk.order(Order::PlayOrPause);
+    desk.step_until(|app| is_calling(app) || app.episode().outcome.is_some());
+    assert!(desk.app.episode().outcome.is_some());
+}
+
+#[test]
+fn the_window_trains_on_what_memory_keeps() {
+    let sandbox = Sandbox::new();
+    sandbox.json("collect nut-assembly --out out --episodes 1");
+    sandbox.json("train out --from pretrained --seed 1 --out alone.safetensors --set updates=20");
+    sandbox.json("collect nut-assembly --out out --episodes 2 --policy random");
+    let mut desk = learner(&sandbox, "pretrained", &["updates=20", "memory_cap=0"]);
+    desk.order(Order::Train);
+    finish_training(&mut desk);
+    assert!(sandbox.read("out/checkpoints/window-1.safetensors") == sandbox.read("alone.safetensors"));
 }
 
 #[test]

@@ -30,7 +30,7 @@ use crate::support::Sandbox;
 
 const STEP: Duration = Duration::from_millis(50);
 
-/// The window's app without its drawing. It saves in the sandbox's `out`, and trains only when told to.
+/// The window's app without its drawing. It saves in the sandbox's `out`, and trains or calls only when told to.
 struct Desk {
     app: App,
 }
@@ -69,7 +69,8 @@ impl Desk {
         let mut app = App::new();
         app.add_plugins((TimePlugin, InputPlugin, WindowPlugin::default()));
         desk(&mut app, options).unwrap();
-        app.world_mut().resource_mut::<Settings>().learn_while_working = false;
+        let mut settings = app.world_mut().resource_mut::<Settings>();
+        (settings.learn_while_working, settings.calls_for_help) = (false, false);
         let mut desk = Self { app };
         desk.frame(Duration::ZERO);
         desk
