@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 use serde::Serialize;
-use tutelage_core::Result;
+use tutelage_core::{Result, recipe::Recipe};
 use tutelage_learn::Method;
 
 use super::{Findings, Lab, Plan, cost::Work, lab::Pooled};
@@ -13,7 +13,9 @@ use crate::{
     plot::{self, Series},
 };
 
-pub const PLAN: Plan = Plan { name: "sirius", adapt: |recipe| recipe, work_left, carry_out };
+/// A third of so few demonstrations would buy a takeover or two a round, so a round gets as long as they all took.
+pub const PLAN: Plan =
+    Plan { name: "sirius", adapt: |recipe| Recipe { round_budget: 1.0, ..recipe }, work_left, carry_out };
 
 const PAPER: &str = include_str!("../../../../assets/studies/sirius.toml");
 /// Each arm's folder, title, method and episodes. The first leads, and the others share its round 0.

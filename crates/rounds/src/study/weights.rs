@@ -12,14 +12,10 @@ use crate::{
     plot::{self, Series},
 };
 
-/// As in the paper, on the first round's episodes. That round has a whole run's budget, or a few takeovers would decide all.
+/// As in the paper, on the first round's episodes. The budget is that of `study sirius`.
 pub const PLAN: Plan = Plan {
     name: "weights",
-    adapt: |recipe| Recipe {
-        rounds: 1,
-        round_budget: recipe.round_budget * recipe.rounds.max(1) as f64,
-        ..recipe
-    },
+    adapt: |recipe| Recipe { rounds: 1, round_budget: 1.0, ..recipe },
     work_left,
     carry_out,
 };
