@@ -3,7 +3,7 @@
     pip install torch torchvision
     python benches/training_peer.py
 
-Tutelage is timed through `tutelage train`, with its real loss, fresh batches and, for pictures, their drawing.
+Tutelage is timed through `tutelage train`, with its real loss and fresh batches, pictures drawn.
 PyTorch gets one fixed batch and a squared error. The two take turns, and each figure is a median.
 """
 

@@ -1,6 +1,8 @@
 //! End-to-end tests. They share one binary, because each would otherwise link Burn again.
 
 mod bad_input;
+#[cfg(target_os = "linux")]
+mod bridge;
 mod calls;
 mod cameras;
 mod commands;

@@ -6,6 +6,8 @@ mod control;
 mod display;
 mod episodes;
 mod learning;
+#[cfg(target_os = "linux")]
+mod real;
 mod tasks;
 
 use std::time::{Duration, Instant};

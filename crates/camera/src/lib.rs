@@ -69,7 +69,11 @@ impl Studio {
 
     pub fn draw(&mut self, scene: &Scene, state: &SceneState, pictures: &mut Vec<Picture>) {
         pictures.resize_with(scene.cameras.len(), Picture::default);
-        for (camera, picture) in scene.cameras.values().zip(pictures) {
+        for (index, (camera, picture)) in scene.cameras.values().zip(pictures).enumerate() {
+            if let Some(photo) = state.photos.get(index) {
+                *picture = Picture::of_photo(photo);
+                continue;
+            }
             self.canvas.begin(camera.in_world(state), camera.fovy_deg);
             self.model.draw(scene, state, &self.look, &mut self.canvas);
             self.canvas.develop(picture);

@@ -11,6 +11,19 @@ pub struct Picture {
     pub parts: Vec<Part>,
 }
 
+impl Picture {
+    /// It has colours only.
+    pub fn of_photo(photo: &[u8]) -> Self {
+        let image =
+            image::load_from_memory(photo).expect("photos are made and sealed by Tutelage").into_rgb8();
+        Self {
+            side_px: image.width() as usize,
+            colour: image.pixels().map(|pixel| pixel.0).collect(),
+            ..Self::default()
+        }
+    }
+}
+
 /// What a pixel shows.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Part(pub u8);

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use commands::{
-    chat, check, collect, compare, eval, inspect, memory, replay, run, study, tasks, tell, train,
+    chat, check, collect, compare, eval, inspect, memory, replay, run, stand_in, study, tasks, tell, train,
 };
 
 #[global_allocator]
@@ -60,8 +60,10 @@ enum Command {
     Replay(replay::Arguments),
     /// List the shipped tasks
     Tasks,
-    /// Validate a task or scene file
+    /// Validate a task or scene file, or see what a robot file's robot publishes
     Check(check::Arguments),
+    /// Serve a robot file's topics from the simulator, to try --backend ros2 with no hardware
+    StandIn(stand_in::Arguments),
     /// List input devices, and show a SpaceMouse's axes live
     #[cfg(feature = "window")]
     Devices(commands::devices::Choice),
@@ -100,6 +102,7 @@ fn main() -> ExitCode {
         Command::Replay(arguments) => arguments.execute(),
         Command::Tasks => tasks::execute(),
         Command::Check(arguments) => arguments.execute(),
+        Command::StandIn(arguments) => arguments.execute(),
     };
     output::finish(result, json)
 }

@@ -1,9 +1,16 @@
 //! What a policy or an operator asks of the robot for one control step.
 
-use bevy::math::Vec3;
+use bevy::math::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{kinematics::Kinematics, state::SceneState, task::Task};
+use crate::{
+    Pose,
+    frame::twist_between,
+    kinematics::Kinematics,
+    state::{HALF_TURN_ABOUT_X, SceneState},
+    step::CONTROL_PERIOD_S,
+    task::Task,
+};
 
 /// The goal's distance from the measured tool at a translation value of 1.
 pub const TRANSLATION_SCALE_M: f32 = 0.05;
@@ -12,10 +19,21 @@ pub const ROTATION_SCALE_RAD: f32 = 0.5;
 pub const YAW_SCALE_RAD: f32 = 1.0;
 /// A joint's target's distance from its measured angle at a value of 1, which moves it at about 3 rad/s.
 pub const JOINT_SCALE_RAD: f32 = 0.35;
+/// How hard the arm is drawn to an action's goal, per second squared. Every loop is critically damped.
+pub const TOOL_STIFFNESS: f32 = 150.0;
+pub const JOINT_STIFFNESS: f32 = 400.0;
+/// The yaw controller holds its orientation more stiffly, and drops turns that lead out of a range.
+const YAW_STIFFNESS: f32 = 250.0;
+const YAW_RANGE_RAD: [f32; 2] = [-1.6, 2.7];
 /// Of an arm that takes joint targets.
 pub const JOINTS: usize = 6;
 pub const GRIPPER_OPEN: f32 = -1.0;
 pub const GRIPPER_CLOSE: f32 = 1.0;
+
+/// A goal that is set afresh at every step, always so far ahead, is followed at that distance over this time.
+pub fn lead_s(stiffness: f32) -> f32 {
+    2.0 / stiffness.sqrt() + CONTROL_PERIOD_S / 2.0
+}
 
 /// Every value lies in [-1, 1]. The last is the gripper, where only the sign counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,6 +130,25 @@ impl Action {
     /// Of a pose or a yaw action.
     pub fn translation_m(&self) -> Vec3 {
         Vec3::from_slice(self.values()) * TRANSLATION_SCALE_M
+    }
+
+    /// Where a pose or a yaw action draws the tool from here, and the stiffness of the turning.
+    pub fn tool_goal(&self, tool: Pose) -> (Pose, f32) {
+        let (rotation, stiffness) = match *self {
+            Self::Joints(_) => unreachable!("its goal is for the joints"),
+            Self::Pose([.., x, y, z, _]) => (
+                Quat::from_scaled_axis(Vec3::new(x, y, z) * ROTATION_SCALE_RAD) * tool.rotation,
+                TOOL_STIFFNESS,
+            ),
+            Self::Yaw([.., turn, _]) => {
+                let yaw_rad = twist_between(Quat::IDENTITY, tool.rotation * HALF_TURN_ABOUT_X);
+                let blocked =
+                    turn < 0.0 && yaw_rad < YAW_RANGE_RAD[0] || turn > 0.0 && yaw_rad > YAW_RANGE_RAD[1];
+                let goal_rad = if blocked { yaw_rad } else { yaw_rad + turn * YAW_SCALE_RAD };
+                (Quat::from_rotation_z(goal_rad) * HALF_TURN_ABOUT_X, YAW_STIFFNESS)
+            }
+        };
+        (Pose::from_parts(tool.translation + self.translation_m(), rotation), stiffness)
     }
 
     pub fn gripper(&self) -> f32 {

@@ -9,6 +9,7 @@ use crate::{
     pouring::Given,
     seed::Seed,
     start::Start,
+    state::Photo,
     step::{Command, ControlStep, ControlSystems, Reset},
 };
 
@@ -35,6 +36,10 @@ pub enum Outcome {
     Timeout,
     /// The simulation blew up. It counts against the success rate, but is no fault of the policy.
     PhysicsFault,
+    /// The operator or a guard stopped a real robot.
+    Stopped,
+    /// The operator marked it so.
+    Failure,
 }
 
 /// The episode under way, or a finished one.
@@ -45,6 +50,8 @@ pub struct Episode {
     pub observations: Vec<f32>,
     pub actions: Vec<f32>,
     pub control: Vec<Control>,
+    /// From a real robot: each step's, or none at all.
+    pub photos: Vec<Vec<Photo>>,
     /// In a task that is done on command.
     pub commands: Vec<Given>,
     /// `None` until the episode ends.
@@ -89,6 +96,7 @@ impl Episode {
             part.observations.extend(self.observation(step));
             part.actions.extend(self.action(step));
             part.control.push(self.control[step]);
+            part.photos.extend(self.photos.get(step).cloned());
         }
         part
     }

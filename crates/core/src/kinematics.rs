@@ -44,6 +44,15 @@ impl Kinematics {
             .collect()
     }
 
+    /// As [`Self::solve`], quickly and exactly, for a target that is near.
+    pub fn solve_near(&self, from_rad: &[f32], target: Pose) -> Option<Vec<f32>> {
+        self.tool_pose(from_rad);
+        JacobianIkSolver::new(1e-6, 1e-5, 1.0, 10)
+            .solve(&self.chain, &to_k(self.world_from_base.inverse() * target))
+            .ok()?;
+        Some(self.chain.joint_positions().into_iter().map(|angle| angle as f32).collect())
+    }
+
     /// Joint angles within the limits that put the tool at `target`, moving there from `from_rad`.
     pub fn solve(&self, from_rad: &[f32], target: Pose) -> Option<Vec<f32>> {
         let start = self.tool_pose(from_rad);

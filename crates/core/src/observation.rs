@@ -11,7 +11,7 @@ use bevy::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Pose, action::ActionSpace, state::SceneState, task::Task};
+use crate::{Pose, action::ActionSpace, start::Start, state::SceneState, task::Task};
 
 const OBJECT_BLOCK: usize = 14;
 
@@ -54,6 +54,20 @@ impl Observation {
         values.extend(state.joints_rad.iter().map(|angle| angle.cos()));
         values.extend(state.joints_rad.iter().map(|angle| angle.sin()));
         values.extend(&state.joint_speeds_rad_s);
+    }
+}
+
+impl SceneState {
+    /// Takes on the poses that a recorded observation holds, and leaves the rest as it is.
+    pub fn recall(&mut self, task: &Task, layout: &Layout, observation: &[f32]) {
+        let fingers = &observation[layout.range("robot0_gripper_qpos")];
+        self.tool = pose_at(observation, layout.tool_offset());
+        self.fingers_m = [fingers[0], -fingers[1]];
+        observation[layout.range("robot0_joint_pos")].clone_into(&mut self.joints_rad);
+        for (i, frame) in task.observed.iter().enumerate() {
+            let pose = pose_at(observation, layout.object_offset(i)) * frame.body_from_frame.inverse();
+            self.bodies[frame.body].pose = if pose.translation.is_finite() { pose } else { Start::ABSENT };
+        }
     }
 }
 
@@ -101,6 +115,11 @@ impl Layout {
         let index = self.keys.iter().position(|(name, _)| name == key).expect("a key of this layout");
         let start = self.keys[..index].iter().map(|(_, size)| size).sum();
         start..start + self.keys[index].1
+    }
+
+    /// A real robot that nothing tells where the objects are records them as not a number.
+    pub fn lacks_objects(&self, observation: &[f32]) -> bool {
+        !self.objects.is_empty() && observation[self.object_offset(0)].is_nan()
     }
 
     pub fn tool_offset(&self) -> usize {

@@ -11,6 +11,7 @@ use crate::{Pose, frame, shape::Visual, solid::Solid, source::Kind, state::Scene
 
 #[derive(Debug)]
 pub struct Robot {
+    pub model: String,
     pub world_from_base: Pose,
     pub arm: Vec<Link>,
     /// Both hang from the last arm link.
@@ -97,6 +98,7 @@ impl Robot {
             }
         }
         Ok(Self {
+            model: name.to_lowercase(),
             world_from_base,
             arm,
             fingers: fingers.try_into().expect("shipped robots have two fingers"),

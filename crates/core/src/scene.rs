@@ -134,10 +134,7 @@ impl Scene {
 
     /// Tells a scene file from a task file.
     pub fn is_described_by(source: &Source) -> bool {
-        source
-            .text
-            .parse::<toml::Table>()
-            .is_ok_and(|table| table.contains_key("bodies") || table.contains_key("robot"))
+        toml_file::has_key(source, "bodies") || toml_file::has_key(source, "robot")
     }
 
     pub fn body_index(&self, name: &str) -> Result<usize, String> {

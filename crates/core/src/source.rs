@@ -10,6 +10,7 @@ use crate::{Error, Result, files, unknown};
 static TASKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../tasks");
 static SCENES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../scenes");
 static ROBOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../assets/robots");
+static REAL_ROBOTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../robots");
 
 const MAX_TEXT_MEGABYTES: u64 = 1;
 
@@ -18,6 +19,8 @@ pub enum Kind {
     Task,
     Scene,
     Robot,
+    /// A robot file: how to reach a real one.
+    RealRobot,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -36,6 +39,7 @@ impl Kind {
             Self::Task => ("task", &TASKS),
             Self::Scene => ("scene", &SCENES),
             Self::Robot => ("robot", &ROBOTS),
+            Self::RealRobot => ("robot", &REAL_ROBOTS),
         }
     }
 

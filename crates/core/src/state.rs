@@ -1,5 +1,7 @@
 //! The scene as experts and judges know it. A backend fills it; a policy never sees it.
 
+use std::sync::Arc;
+
 use bevy::{
     ecs::prelude::*,
     math::{Quat, Vec3},
@@ -31,7 +33,12 @@ pub struct SceneState {
     pub contact_force_n: Vec3,
     /// In scene-file order, fixed bodies included.
     pub bodies: Vec<BodyState>,
+    /// From a real robot's cameras, in scene-file order. They take the place of drawn pictures.
+    pub photos: Vec<Photo>,
 }
+
+/// A square PNG of the task's `image_px`.
+pub type Photo = Arc<[u8]>;
 
 /// Turns the tool's axes into a grasp frame's, whose z points back at the hand, and the reverse.
 pub const HALF_TURN_ABOUT_X: Quat = Quat::from_xyzw(1.0, 0.0, 0.0, 0.0);

@@ -19,6 +19,10 @@ pub fn parse<T: de::DeserializeOwned>(source: &Source) -> Result<T> {
     table.try_into().map_err(located)
 }
 
+pub fn has_key(source: &Source, key: &str) -> bool {
+    source.text.parse::<toml::Table>().is_ok_and(|table| table.contains_key(key))
+}
+
 pub fn check_numbers(place: &str, value: &Value) -> Result<(), String> {
     let number = match value {
         Value::Float(number) => *number,

@@ -1,7 +1,8 @@
 //! The pictures of recorded steps, drawn again when a batch needs them.
 //!
 //! An episode stores every pose, and drawing is quicker than decoding would be. So no picture is
-//! stored or kept, and training's memory does not grow with the pictures' number or size.
+//! stored or kept, and training's memory does not grow with the pictures' number or size. Only a
+//! real robot's episode has photos, which stay compressed until they are needed.
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use tutelage_camera::{CameraPlugin, Model, Picture, Studio};
 use tutelage_core::{
     Error, Result,
     episode::Episode,
-    observation::{Layout, pose_at},
+    observation::Layout,
     seed::{Rng, Seed},
     start::Start,
     state::SceneState,
@@ -78,14 +79,8 @@ impl<'a> Darkroom<'a> {
 impl Bench<'_> {
     pub fn draw(&mut self, episode: &Episode, step: usize) -> &[Picture] {
         let (Darkroom { task, layout, .. }, observation) = (self.darkroom, episode.observation(step));
-        let fingers = &observation[layout.range("robot0_gripper_qpos")];
-        self.state.tool = pose_at(observation, layout.tool_offset());
-        self.state.fingers_m = [fingers[0], -fingers[1]];
-        self.state.joints_rad.copy_from_slice(&observation[layout.range("robot0_joint_pos")]);
-        for (i, frame) in task.observed.iter().enumerate() {
-            self.state.bodies[frame.body].pose =
-                pose_at(observation, layout.object_offset(i)) * frame.body_from_frame.inverse();
-        }
+        self.state.recall(task, layout, observation);
+        self.state.photos = episode.photos.get(step).cloned().unwrap_or_default();
         self.studio.light_for(task, episode.seed);
         self.studio.draw(&task.scene, &self.state, &mut self.pictures);
         &self.pictures

@@ -1,9 +1,9 @@
 //! Weighted behavioural cloning, for every model and every method of weighting.
 
-use tutelage_core::{Result, episode::Episode, recipe::Recipe, seed::Seed, task::Task};
+use tutelage_core::{Error, Result, episode::Episode, recipe::Recipe, seed::Seed, task::Task};
 
 use crate::{
-    Device, LossPoint, Method, Policy,
+    Device, LossPoint, Method, Model, Policy,
     darkroom::Darkroom,
     policy::{Compact, Network},
     tracker,
@@ -27,6 +27,19 @@ impl Trainer<'_> {
         mut report: impl FnMut(LossPoint) + Send,
     ) -> Result<Policy> {
         let mut description = policy.description.clone();
+        let needs_objects =
+            description.model != Model::BcRnnImage || matches!(self.method, Method::Iql | Method::IqlSparse);
+        let mut lacking = episodes.iter().filter(|episode| {
+            episode.steps() > 0 && description.layout.lacks_objects(episode.observation(0))
+        });
+        if let Some(episode) = lacking.find(|episode| needs_objects || episode.photos.is_empty()) {
+            let cure = if episode.photos.is_empty() {
+                "nor photos; move it out of the folder"
+            } else {
+                "which this needs; train with --model bc-rnn-image, and without IQL"
+            };
+            return Err(Error::Input(format!("episode {} has no object poses, {cure}", episode.seed.number)));
+        }
         let weighted = self.weigh(&description, episodes)?;
         let darkroom = description.model.sees().then(|| Darkroom::new(task, episodes)).transpose()?;
         let network = match &policy.network {

@@ -15,16 +15,23 @@ impl Recording {
     /// The steps to train on, if any.
     ///
     /// A person stops to think, and a policy that imitates that stalls. A person also looks away, so
-    /// that nobody took over is no sign that a failed episode went well.
+    /// that nobody took over is no sign that a failed episode went well. On a real robot they may have stopped it instead.
     pub fn lesson(&self) -> Option<Cow<'_, Episode>> {
         let episode = &self.episode;
-        if !self.header.by_person {
+        if !self.header.by_person && self.header.robot.is_none() {
             return Some(Cow::Borrowed(episode));
         }
         let is_unwatched_failure =
             !episode.succeeded() && episode.steps_under(Control::Robot) == episode.steps();
         let steps = (0..episode.steps()).filter(|&step| !is_pause(episode, step));
-        (!is_unwatched_failure).then(|| Cow::Owned(smoothed(episode.only(steps))))
+        let lesson = || {
+            if self.header.by_person {
+                Cow::Owned(smoothed(episode.only(steps)))
+            } else {
+                Cow::Borrowed(episode)
+            }
+        };
+        (!is_unwatched_failure).then(lesson)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use arrow_array::{
-    ArrayRef, FixedSizeListArray, Int8Array, RecordBatch,
+    ArrayRef, BinaryArray, FixedSizeListArray, Int8Array, RecordBatch,
     cast::AsArray,
     types::{Float32Type, Int8Type},
 };
@@ -31,6 +31,8 @@ const FORMAT: u32 = 1;
 const MAX_MEGABYTES: u64 = 1024;
 const SAME_EXTENT_M: f32 = 1e-4;
 const ACTIONS: &str = "actions";
+/// Followed by the camera's place in the scene file.
+const PHOTOS: &str = "photos/";
 const MODES: &str = "action_modes";
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -46,6 +48,9 @@ pub struct Header {
     /// Whether the operator was a person, and not the scripted one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_person: bool,
+    /// The robot file's name, if it was not simulated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub robot: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -74,6 +79,7 @@ impl Header {
             extents: task.scene.extents(),
             round,
             by_person: false,
+            robot: None,
         }
     }
 
@@ -130,9 +136,15 @@ impl Recording {
         let actions = column(header.layout.action.size(), &|step| present(episode.action(step)));
         let modes: ArrayRef =
             Arc::new(Int8Array::from_iter_values(episode.control.iter().map(|&control| control as i8)));
-        let batch =
-            RecordBatch::try_from_iter(observed.chain([(ACTIONS.into(), actions), (MODES.into(), modes)]))
-                .expect("columns are equally long");
+        let photos = (0..episode.photos.first().map_or(0, Vec::len)).map(|camera| {
+            let column: ArrayRef =
+                Arc::new(BinaryArray::from_iter_values(episode.photos.iter().map(|photos| &photos[camera])));
+            (format!("{PHOTOS}{camera}"), column)
+        });
+        let batch = RecordBatch::try_from_iter(
+            observed.chain(photos).chain([(ACTIONS.into(), actions), (MODES.into(), modes)]),
+        )
+        .expect("columns are equally long");
 
         let stored = StoredHeader {
             seed: episode.seed,
@@ -181,6 +193,14 @@ impl Recording {
                     .extend(keys.iter().flat_map(|(values, size)| &values[step * size..][..*size]));
             }
             episode.actions.extend(floats(&batch, ACTIONS, header.layout.action.size())?);
+            let cameras: Vec<_> = (0..)
+                .map_while(|camera| {
+                    batch.column_by_name(&format!("{PHOTOS}{camera}"))?.as_binary_opt::<i32>()
+                })
+                .collect();
+            let photos = (0..batch.num_rows())
+                .map(|step| cameras.iter().map(|camera| camera.value(step).into()).collect());
+            episode.photos.extend(photos.filter(|_| !cameras.is_empty()));
             let modes = batch.column_by_name(MODES).and_then(|column| column.as_primitive_opt::<Int8Type>());
             for &mode in modes.ok_or(format!("it has no {MODES} column"))?.values() {
                 episode.control.push(Control::from_mode(mode).ok_or(format!("{mode} is no action mode"))?);
@@ -218,6 +238,7 @@ mod tests {
             observations: take(steps * header.layout.size()),
             actions: take(steps * header.layout.action.size()),
             control: (0..steps).map(|step| Control::from_mode((step % 3) as i8 - 1).unwrap()).collect(),
+            photos: (0..steps * (steps % 2)).map(|step| vec![[step as u8; 3].into(), [7].into()]).collect(),
             commands: Vec::new(),
             outcome: Some(Outcome::Timeout),
         };

@@ -95,6 +95,16 @@ pub fn remember(task: &Task, folder: &Path) -> Result<Memory> {
     read_for(task, folder, |recording| memory.admit(recording)).map(|()| memory)
 }
 
+pub(crate) fn free_numbers(
+    task: &Task,
+    store: &Store,
+    first: u64,
+) -> Result<impl Iterator<Item = u64> + Clone + Send + use<>> {
+    let mut taken = BTreeSet::new();
+    read_for(task, store.folder(), |recording| _ = taken.insert(recording.episode.seed.number))?;
+    Ok((first..).filter(move |number| !taken.contains(number)))
+}
+
 impl Collector<'_> {
     /// Adds `episodes` new episodes, numbered from `first` on but for the numbers already stored.
     pub fn add(&self, driver: &Driver, first: u64, episodes: usize) -> Result<Totals> {
@@ -103,11 +113,7 @@ impl Collector<'_> {
                 "has no scripted operator; leave out --policy, or take over yourself in `tutelage window`";
             return Err(Error::input(&self.task.source.name, problem));
         }
-        let mut taken = BTreeSet::new();
-        read_for(self.task, self.store.folder(), |recording| {
-            _ = taken.insert(recording.episode.seed.number)
-        })?;
-        let numbers = (first..).filter(|number| !taken.contains(number));
+        let numbers = free_numbers(self.task, self.store, first)?;
         self.collect(
             driver,
             numbers,

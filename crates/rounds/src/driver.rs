@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc};
 use bevy::{app::App, ecs::prelude::*};
 use include_dir::{Dir, include_dir};
 use rand::RngExt;
+use tutelage_bridge::{Need, Needs};
 use tutelage_camera::{CameraPlugin, Picture, Studio};
 use tutelage_core::{
     Error, Result,
@@ -123,7 +124,21 @@ impl Driver {
     }
 
     pub fn app(&self, task: &Arc<Task>, help: Help) -> App {
-        let mut app = simulator(task);
+        self.drive(simulator(task), task, help)
+    }
+
+    /// What a real robot must publish for this driver.
+    pub fn needs(&self, help: Help) -> Needs {
+        let need = |is_needed| if is_needed { Need::Yes } else { Need::IfPublished };
+        let sees = matches!(self, Self::Learned(policy) if policy.model().is_none_or(Model::sees));
+        Needs {
+            objects: need(!sees && !matches!(self, Self::Random) || !matches!(help, Help::None)),
+            cameras: need(sees),
+        }
+    }
+
+    /// Joins an app that has a backend.
+    pub(crate) fn drive(&self, mut app: App, task: &Task, help: Help) -> App {
         if task.pour.is_some() {
             app.add_plugins(plugin).insert_resource(self.clone());
             if matches!(self, Self::Expert) {

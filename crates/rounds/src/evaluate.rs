@@ -55,6 +55,8 @@ pub struct Evaluation {
     pub success_rate: f64,
     pub ci95: [f64; 2],
     pub physics_faults: usize,
+    /// On a real robot, by the operator or a guard.
+    pub stopped: usize,
     pub control_steps: usize,
     /// The cameras that were drawn at every step.
     pub cameras: Vec<String>,
@@ -77,6 +79,9 @@ pub struct EpisodeResult {
     pub hash: String,
     /// The furthest of the expert's stages that the episode reached.
     pub stage: String,
+    /// Why a real robot was stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<String>,
     pub unmet_terms: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recording: Option<PathBuf>,
@@ -108,7 +113,7 @@ impl<'a> Evaluator<'a> {
             if self.hardships.push {
                 app.add_plugins(pour::push_plugin);
             }
-            move |seed| play(&mut app, self.task, seed)
+            move |seed| play(&mut app, self.task, seed, |_| {})
         };
         let mut results = Vec::new();
         workers::in_order(self.seeds(), self.jobs, new_worker, |(mut result, episode)| {
@@ -131,25 +136,29 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
+/// `ended` may change the outcome.
+pub(crate) fn play(
+    app: &mut App,
+    task: &Task,
+    seed: Seed,
+    ended: impl FnOnce(&mut App),
+) -> (EpisodeResult, Episode) {
     app.reset(Start::draw(task, seed));
     let mut stage = 0;
-    let outcome = loop {
+    while app.episode().outcome.is_none() {
         app.step();
         if task.pour.is_none() {
             stage = Progress::of(task, app.state()).stage().max(stage);
         }
-        if let Some(outcome) = app.episode().outcome {
-            break outcome;
-        }
-    };
+    }
+    ended(app);
     let pouring = task.pour.as_ref().map(|_| EpisodeMeasures::of(app, task));
     let stage_name = task.jobs.iter().flat_map(|job| &job.stage_names).nth(stage).map(String::as_str);
     let episode = app.finish_episode();
     let result = EpisodeResult {
         seed: seed.number,
         success: episode.succeeded(),
-        outcome,
+        outcome: episode.outcome.expect("it has ended"),
         steps: episode.steps(),
         hash: format!("{:016x}", episode.trajectory_hash()),
         stage: stage_name
@@ -157,6 +166,7 @@ fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
             .expect("a stage of this task")
             .into(),
         unmet_terms: task.unmet_terms(app.state()).cloned().collect(),
+        stopped_by: None,
         recording: None,
         pouring,
         intervention_steps: episode.steps_under(Control::Intervention),
@@ -166,8 +176,9 @@ fn play(app: &mut App, task: &Task, seed: Seed) -> (EpisodeResult, Episode) {
 }
 
 impl Evaluation {
-    fn new(task: &Task, cameras: Vec<String>, results: Vec<EpisodeResult>) -> Self {
+    pub(crate) fn new(task: &Task, cameras: Vec<String>, results: Vec<EpisodeResult>) -> Self {
         let (episodes, successes) = (results.len(), results.iter().filter(|result| result.success).count());
+        let count = |outcome| results.iter().filter(|result| result.outcome == outcome).count();
         let timed_out = || results.iter().filter(|result| result.outcome == Outcome::Timeout);
         let poured: Vec<_> = results.iter().filter_map(|result| result.pouring.as_ref()).collect();
         let mut digest = Xxh3Default::new();
@@ -178,7 +189,8 @@ impl Evaluation {
             successes,
             success_rate: successes as f64 / episodes as f64,
             ci95: wilson(successes, episodes),
-            physics_faults: episodes - successes - timed_out().count(),
+            physics_faults: count(Outcome::PhysicsFault),
+            stopped: count(Outcome::Stopped),
             control_steps: results.iter().map(|result| result.steps).sum(),
             cameras,
             unmet_terms: tally(timed_out().flat_map(|result| &result.unmet_terms)),

@@ -1,6 +1,7 @@
 //! Evaluation, collection, training, replay, and the rounds of deployment that join them.
 
 pub mod calls;
+pub mod cell;
 pub mod collect;
 pub mod driver;
 pub mod evaluate;
@@ -13,6 +14,7 @@ mod report;
 pub mod run;
 mod run_folder;
 pub mod sights;
+pub mod stand_in;
 pub mod statistics;
 pub mod study;
 pub mod train;

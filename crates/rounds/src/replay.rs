@@ -31,36 +31,51 @@ pub struct Replay {
     pub tool_rmse_m: f64,
     /// Whether every observation came out bit for bit.
     pub exact: bool,
-    /// Not looked for in another simulator's episodes, which are never exact.
+    /// Not looked for in a real robot's or another simulator's episodes, which are never exact.
     pub first_difference: Option<usize>,
 }
 
-/// One of Tutelage's own episode files.
+/// One of Tutelage's own episode files. A real robot's is simulated from its first observation, and its clip shows what was measured.
 pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
     let Recording { header, episode: recorded } = Recording::read(path)?;
     let task = Arc::new(
         Task::from_definition(&header.definition).map_err(|error| Error::input(path.display(), error))?,
     );
-    let (app, states) = play(&task, Start::draw(&task, recorded.seed), &recorded.actions, &recorded.commands);
+    let mut start = Start::draw(&task, recorded.seed);
+    let mut scene = start.clone().posed(&task);
+    let measured: Option<Vec<_>> = header.robot.as_ref().map(|_| {
+        let steps = (0..recorded.steps()).chain([recorded.steps() - 1]).map(|step| {
+            scene.recall(&task, &header.layout, recorded.observation(step));
+            scene.photos = recorded.photos.get(step).cloned().unwrap_or_default();
+            scene.clone()
+        });
+        steps.collect()
+    });
+    if let Some([first, ..]) = measured.as_deref() {
+        let bodies = first.bodies.iter().map(|body| body.pose).collect();
+        start = Start { joints_rad: first.joints_rad.clone(), finger_m: first.fingers_m[0], bodies, ..start };
+    }
+    let (app, states) = play(&task, start, &recorded.actions, &recorded.commands);
     let offset = header.layout.tool_offset();
     let tool_path = (0..recorded.steps()).map(|step| Vec3::from_slice(&recorded.observation(step)[offset..]));
-    let first_difference = first_difference(&recorded, app.episode());
+    let first_difference = first_difference(&recorded, app.episode()).filter(|_| measured.is_none());
     let replay = Replay {
         name: path.display().to_string(),
         success: app.episode().succeeded(),
         steps: recorded.steps(),
         tool_rmse_m: tool_rmse_m(tool_path, &states),
-        exact: first_difference.is_none(),
+        exact: first_difference.is_none() && measured.is_none(),
         first_difference,
     };
-    let (name, success) = (replay.name.clone(), replay.success);
+    let (name, success) =
+        (replay.name.clone(), if measured.is_some() { recorded.succeeded() } else { replay.success });
     Ok((
         replay,
         Clip {
             name,
             task,
             seed: recorded.seed,
-            states,
+            states: measured.unwrap_or(states),
             control: recorded.control,
             commands: recorded.commands,
             success,

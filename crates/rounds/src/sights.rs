@@ -27,6 +27,10 @@ impl Eye {
     }
 
     pub fn picture(&mut self, state: &SceneState, look: &Look) -> &Picture {
+        if let Some(photo) = state.photos.first() {
+            self.picture = Picture::of_photo(photo);
+            return &self.picture;
+        }
         let scene = &self.task.scene;
         self.canvas.begin(scene.cameras[0].in_world(state), scene.cameras[0].fovy_deg);
         self.model.draw(scene, state, look, &mut self.canvas);

@@ -4,14 +4,12 @@
 //! So the control law is ticked through the step on a linearised arm, torque limits included, and
 //! the arm is given the one torque that moves it as far as those ticks would.
 
-use bevy::math::{Quat, Vec3};
+use bevy::math::Vec3;
 use bevy_rapier3d::na;
 use tutelage_core::{
     Pose,
-    action::{Action, JOINT_SCALE_RAD, JOINTS, ROTATION_SCALE_RAD, YAW_SCALE_RAD},
-    frame::twist_between,
+    action::{Action, JOINT_SCALE_RAD, JOINT_STIFFNESS, JOINTS, TOOL_STIFFNESS},
     robot::{Link, Robot},
-    state::HALF_TURN_ABOUT_X,
 };
 
 use crate::{
@@ -20,13 +18,8 @@ use crate::{
 };
 
 const TICK_S: f32 = 0.002;
-/// Per second squared; all loops are critically damped.
-const TOOL_STIFFNESS: f32 = 150.0;
+/// Per second squared.
 const POSTURE_STIFFNESS: f32 = 10.0;
-const JOINT_STIFFNESS: f32 = 400.0;
-/// The yaw controller holds its orientation more stiffly, and drops turns that lead out of a range.
-const YAW_STIFFNESS: f32 = 250.0;
-const YAW_RANGE_RAD: [f32; 2] = [-1.6, 2.7];
 /// Keeps the tool's apparent inertia finite when the arm is stretched straight.
 const SINGULARITY_GUARD: f64 = 1e-9;
 
@@ -90,22 +83,10 @@ impl Servo {
     }
 
     pub fn aim(&mut self, action: Action, tool: Pose, angles: &Joints) {
-        let rotation;
-        (rotation, self.turning_stiffness) = match action {
-            Action::Joints([offsets @ .., _]) => return self.aim_joints(offsets, angles),
-            Action::Pose([.., x, y, z, _]) => (
-                Quat::from_scaled_axis(Vec3::new(x, y, z) * ROTATION_SCALE_RAD) * tool.rotation,
-                TOOL_STIFFNESS,
-            ),
-            Action::Yaw([.., turn, _]) => {
-                let yaw_rad = twist_between(Quat::IDENTITY, tool.rotation * HALF_TURN_ABOUT_X);
-                let blocked =
-                    turn < 0.0 && yaw_rad < YAW_RANGE_RAD[0] || turn > 0.0 && yaw_rad > YAW_RANGE_RAD[1];
-                let goal_rad = if blocked { yaw_rad } else { yaw_rad + turn * YAW_SCALE_RAD };
-                (Quat::from_rotation_z(goal_rad) * HALF_TURN_ABOUT_X, YAW_STIFFNESS)
-            }
-        };
-        self.goal = Pose::from_parts(tool.translation + action.translation_m(), rotation);
+        match action {
+            Action::Joints([offsets @ .., _]) => self.aim_joints(offsets, angles),
+            _ => (self.goal, self.turning_stiffness) = action.tool_goal(tool),
+        }
     }
 
     /// A run of zeros keeps the first one's goal, or a load that the arm does not know of would drag it down.

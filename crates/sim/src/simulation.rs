@@ -57,7 +57,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    pub(crate) fn new(task: Arc<Task>, start: &Start) -> Self {
+    pub fn new(task: Arc<Task>, start: &Start) -> Self {
         let robot = &task.scene.robot;
         let mut physics = Physics::new();
         let arm = Arm::new(&mut physics, robot, start);
@@ -106,6 +106,13 @@ impl Simulation {
         self.gripper.aim(&self.task.scene.robot, action.gripper());
         self.penetration_m = 0.0;
         (0..SPANS).try_for_each(|_| self.span())
+    }
+
+    /// Half a control step, for a controller that sets its goal twice as often. Tells whether all went well.
+    pub fn half_step(&mut self, action: Action) -> bool {
+        self.servo.aim(action, self.tool(), &self.arm.read(&self.physics).angles);
+        self.gripper.aim(&self.task.scene.robot, action.gripper());
+        self.span().is_ok()
     }
 
     fn span(&mut self) -> Result<(), Fault> {
@@ -243,7 +250,7 @@ impl Simulation {
             .fold(finger, f32::max)
     }
 
-    pub(crate) fn describe(&self, state: &mut SceneState) {
+    pub fn describe(&self, state: &mut SceneState) {
         let reading = self.arm.read(&self.physics);
         let joints = self.arm.links.len();
         state.tool = self.tool();

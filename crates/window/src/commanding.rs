@@ -8,7 +8,7 @@ use tutelage_core::{
 };
 use tutelage_rounds::pour::Conversation;
 
-use crate::{Phase, Work, work};
+use crate::{Notices, Phase, RealRobot, Stage, Work, work};
 
 /// It outlasts an episode, whereas the [`Conversation`] does not.
 #[derive(Default, Resource)]
@@ -25,10 +25,16 @@ pub(crate) fn apply(world: &mut World) {
 }
 
 pub(crate) fn say(world: &mut World, text: &str) {
+    if world.get_resource::<RealRobot>().is_some_and(|robot| robot.stage != Stage::Working) {
+        return world.resource_mut::<Notices>().tell("Arm the robot and press P before giving an order");
+    }
     if world.resource::<ActiveTask>().pour.is_some() {
         script(world, false);
         world.resource_mut::<Conversation>().say(text);
-        world.resource_mut::<Episode>().outcome.take_if(|outcome| *outcome != Outcome::PhysicsFault);
+        world
+            .resource_mut::<Episode>()
+            .outcome
+            .take_if(|outcome| matches!(outcome, Outcome::Success | Outcome::Timeout));
         if world.resource::<Episode>().outcome.is_none() {
             let mut work = world.resource_mut::<Work>();
             (work.phase, work.paused) = (Phase::Running, false);

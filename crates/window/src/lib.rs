@@ -14,6 +14,7 @@ mod orders;
 mod panels;
 mod platform;
 mod policies;
+mod real;
 mod review;
 mod settings;
 mod staging;
@@ -33,6 +34,7 @@ pub use library::Library;
 pub use notices::Notices;
 pub use orders::Order;
 pub use policies::Policies;
+pub use real::{RealRobot, Stage};
 pub use review::Review;
 pub use settings::Settings;
 pub use tally::{Summary, Tally};
@@ -41,7 +43,7 @@ use tutelage_operator::{
     person,
     spacemouse::{DeviceId, SpaceMouse},
 };
-use tutelage_rounds::driver;
+use tutelage_rounds::{cell::Real, driver};
 use tutelage_sim::SimPlugin;
 pub use work::{Mode, Phase, Work};
 
@@ -55,6 +57,8 @@ pub struct Options {
     /// `KEY=VALUE` overrides of the recipe.
     pub recipe: Vec<String>,
     pub dialogue: tutelage_dialogue::Settings,
+    /// In place of the simulator.
+    pub real: Option<Real>,
     /// Where the person's settings are remembered.
     pub settings_file: Option<PathBuf>,
 }
@@ -76,7 +80,7 @@ pub fn desk(app: &mut App, options: Options) -> Result<()> {
 }
 
 fn assemble(app: &mut App, first: tasks::First, options: Options) -> Result<()> {
-    app.add_plugins((ControlPlugin(first.staging.task.clone()), SimPlugin, driver::plugin, person::plugin))
+    app.add_plugins((ControlPlugin(first.staging.task.clone()), driver::plugin, person::plugin))
         .init_resource::<Notices>()
         .init_resource::<commanding::Commanding>()
         .add_plugins((settings::plugin(options.settings_file.clone()), input::plugin, orders::plugin))
@@ -90,5 +94,9 @@ fn assemble(app: &mut App, first: tasks::First, options: Options) -> Result<()> 
             tasks::plugin,
             tally::plugin,
         ));
+    match options.real.clone() {
+        Some(real) => real::connect(app, real, &first)?,
+        None => _ = app.add_plugins(SimPlugin),
+    }
     first.install(app.world_mut(), options)
 }

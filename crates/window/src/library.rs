@@ -42,7 +42,7 @@ pub(crate) fn runs(control: &[Control], pre_intervention_steps: usize) -> Runs {
 #[derive(Resource)]
 pub struct Library {
     store: Arc<Store>,
-    header: Header,
+    pub(crate) header: Header,
     pre_intervention_steps: usize,
     /// Those that are on disk, oldest first.
     pub entries: Vec<Entry>,

@@ -21,6 +21,7 @@ pub enum Subject {
     Settings,
     Dialogue,
     Update,
+    Arming,
 }
 
 #[derive(Default, Resource)]
@@ -66,6 +67,7 @@ impl Subject {
             Self::Review => "The episode cannot be shown as it was",
             Self::Dialogue => "The robot could not reply",
             Self::Update => "The model update failed; no event is lost",
+            Self::Arming => "The robot cannot be armed",
             Self::Settings => "Your settings are not remembered",
         }
     }

@@ -7,7 +7,7 @@ use tutelage_operator::person::Person;
 use crate::{
     Chatting, Learning, Mode, Review, Settings,
     chatting::{self, Request},
-    commanding, learning, policies, review,
+    commanding, learning, policies, real, review,
     tasks::Tasks,
     view::{Orbit, Preset},
     work,
@@ -46,6 +46,12 @@ pub enum Order {
     View(Preset),
     SwitchAxes,
     SwitchHelp,
+    /// For a real robot.
+    Arm,
+    Home,
+    Stop,
+    /// Whether its episode succeeded, which ends it.
+    Mark(bool),
     Quit,
 }
 
@@ -58,6 +64,9 @@ fn obey(world: &mut World) {
     let orders: Vec<_> = world.resource_mut::<Messages<Order>>().drain().collect();
     for order in orders {
         let reviewing = world.resource::<Review>().is_open;
+        if real::obey(world, &order) {
+            continue;
+        }
         match order {
             Order::Mode(_) | Order::Review(_) | Order::Train
                 if world.resource::<ActiveTask>().show.is_some() => {}
@@ -89,7 +98,7 @@ fn obey(world: &mut World) {
             Order::Keep => work::keep(world),
             Order::Discard => work::begin(world, work::From::NewStart),
             Order::Retry => work::begin(world, work::From::SameStart),
-            Order::Scrub(_) | Order::Train => {}
+            Order::Scrub(_) | Order::Train | Order::Arm | Order::Home | Order::Stop | Order::Mark(_) => {}
         }
     }
 }

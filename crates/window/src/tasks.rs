@@ -45,7 +45,7 @@ pub(crate) struct Tasks {
 /// What the command line asks for, checked before a window opens.
 pub(crate) struct First {
     pub staging: Arc<Staging>,
-    policy: Option<Named>,
+    pub policy: Option<Named>,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -79,7 +79,8 @@ impl First {
         let choices = Kind::Task.shipped_names().into_iter().map(String::from).collect();
         let first_name = task.name.clone();
         let tasks = Tasks { choices, options, first_name, watched: Vec::new(), broken: None, loading: None };
-        let library = out.map_or_else(|| tasks.find_library(task), |out| Library::open(&out, task))?;
+        let mut library = out.map_or_else(|| tasks.find_library(task), |out| Library::open(&out, task))?;
+        library.header.robot = tasks.options.real.as_ref().map(|real| real.file.name.clone());
         let policies = Policies::new(task, library.folder(), self.policy);
         world.insert_resource(tasks);
         world.insert_resource(library);
@@ -110,7 +111,8 @@ impl Tasks {
 
 fn watch(mut tasks: ResMut<Tasks>, task: Res<ActiveTask>) {
     let is_edited = tasks.watched.iter().any(|(path, then)| modified(path) != *then);
-    if tasks.loading.is_none() && (is_edited || tasks.broken.is_some()) {
+    // A real robot's topics were chosen for the task as it was.
+    if tasks.options.real.is_none() && tasks.loading.is_none() && (is_edited || tasks.broken.is_some()) {
         tasks.watched.iter_mut().for_each(|(path, then)| *then = modified(path));
         tasks.load(task.source.name.clone());
     }

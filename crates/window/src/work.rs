@@ -15,7 +15,7 @@ use tutelage_core::{
 use tutelage_operator::person::Person;
 use tutelage_rounds::{driver::Driver, pour::Conversation, replay::Moment};
 
-use crate::{Chatting, Library, Notices, Policies, Review, commanding, input, notices::Subject};
+use crate::{Chatting, Library, Notices, Policies, Review, commanding, input, notices::Subject, real};
 
 pub(crate) const REWIND_STEPS: usize = 60;
 /// A deployed episode's end is shown this long, and can be rewound, before the next begins.
@@ -88,6 +88,9 @@ impl Work {
 
 fn advance(world: &mut World) {
     world.run_system_cached(input::steer).expect("the input resources are there");
+    if !real::allows_step(world) {
+        return;
+    }
     let (work, person, conversation) =
         (world.resource::<Work>(), world.resource::<Person>(), world.resource::<Conversation>());
     match work.phase {
@@ -160,6 +163,7 @@ pub(crate) fn begin(world: &mut World, from: From) {
         _ => drop(world.remove_resource::<Driver>()),
     }
     world.resource_mut::<Chatting>().change_scene(&task);
+    real::await_start(world);
     reset(world);
     let states = vec![world.resource::<SceneState>().clone()];
     // A demonstrator needs the first command, which comes with the first step.
@@ -176,7 +180,9 @@ fn reset(world: &mut World) {
 
 fn save(world: &mut World) {
     let episode = std::mem::take(world.resource_mut::<Episode>().into_inner());
-    world.resource_mut::<Library>().add(episode);
+    if world.get_resource::<real::RealRobot>().is_none_or(|robot| !robot.link.is_dry_run()) {
+        world.resource_mut::<Library>().add(episode);
+    }
 }
 
 /// Saves the episode unless nobody would miss it. An episode must be begun afterwards.

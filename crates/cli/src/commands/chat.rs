@@ -79,7 +79,7 @@ impl Arguments {
         } else if task.pour.is_some() || self.objects.is_some() {
             let table = set_table(&task, seed, self.objects.as_deref())?;
             return Ok(Partner::Pouring(
-                Listener::new(&task, &self.policy, table, Chat::open(&settings)?)?.into(),
+                Listener::new(&task, &self.policy, table, Chat::open(&settings)?, None)?.into(),
             ));
         } else if task.show.is_some() {
             Eye::new(&task)?.sight(

@@ -1,13 +1,18 @@
 use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
-use tutelage_core::{Result, task::Task};
+use tutelage_core::{Error, Result, task::Task};
 use tutelage_rounds::{
     collect::{Collector, open_to_add},
-    driver::Driver,
+    driver::{Driver, Help},
 };
 
-use super::{FirstSeed, Jobs, MAX_EPISODES, inspect::totals_line, up_to};
+use super::{
+    Backend, FirstSeed, Jobs, MAX_EPISODES,
+    eval::{cut_short, dry_run},
+    inspect::totals_line,
+    open_cell, up_to,
+};
 use crate::output::Output;
 
 #[derive(Args)]
@@ -30,6 +35,8 @@ pub struct Arguments {
     on_call: bool,
     #[command(flatten)]
     jobs: Jobs,
+    #[command(flatten)]
+    backend: Backend,
 }
 
 impl Arguments {
@@ -38,9 +45,27 @@ impl Arguments {
         task.recipe.on_call |= self.on_call;
         let task = Arc::new(task);
         let driver = Driver::open(&self.policy, &task)?;
-        let store = open_to_add(&self.out)?;
-        let collector = Collector { task: &task, store: &store, jobs: self.jobs.count() };
-        let totals = collector.add(&driver, self.first.seed, self.episodes.unwrap_or(task.recipe.demos))?;
-        Output::new(totals, vec![format!("Saved in {}: {}", self.out.display(), totals_line(&totals))])
+        let (real, episodes) = (self.backend.real()?, self.episodes.unwrap_or(task.recipe.demos));
+        if real.is_some() && task.recipe.on_call {
+            return Err(Error::Input(
+                "on a real robot the scripted operator watches throughout; leave out on-call".into(),
+            ));
+        }
+        let store = (!self.backend.dry_run).then(|| open_to_add(&self.out)).transpose()?;
+        let cell = real.map(|real| open_cell(real, &task, driver.needs(Help::Operator))).transpose()?;
+        let totals = match (&cell, &store) {
+            (Some(cell), Some(store)) => cell.collect(&driver, store, self.first.seed, episodes)?,
+            (Some(cell), None) => return dry_run(&cell.evaluate(&driver, Default::default(), 1)?),
+            (None, store) => {
+                let store = store.as_ref().expect("only a real robot has a dry run");
+                Collector { task: &task, store, jobs: self.jobs.count() }.add(
+                    &driver,
+                    self.first.seed,
+                    episodes,
+                )?
+            }
+        };
+        let line = format!("Saved in {}: {}", self.out.display(), totals_line(&totals));
+        Ok(Output::new(totals, vec![line])?.failing_if(cut_short(totals.episodes, episodes)))
     }
 }

@@ -1,18 +1,19 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Instant};
 
 use clap::Args;
+use tutelage_bridge::{Need, Needs};
 use tutelage_camera::CameraPlugin;
 use tutelage_core::{Error, Result, files, task::Task};
 use tutelage_language::Scores;
 use tutelage_rounds::{
     calls::{CallScores, Caught},
     driver::{Driver, Help},
-    evaluate::Evaluator,
+    evaluate::{Evaluation, Evaluator},
     frames,
     pour::{Hardships, LanguageScores, Measures},
 };
 
-use super::Trial;
+use super::{Backend, Trial, open_cell};
 use crate::output::{Output, percent, rate_with_interval};
 
 #[derive(Args)]
@@ -42,6 +43,8 @@ pub struct Arguments {
     /// In a pouring task, push the tool 5 cm off its path during each command
     #[arg(long)]
     push: bool,
+    #[command(flatten)]
+    backend: Backend,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -61,6 +64,16 @@ impl Arguments {
         }
         let hardships = Hardships { coloured_light: self.coloured_light, push: self.push };
         let driver = Driver::open(&self.policy, &task)?;
+        let real = self.backend.real()?;
+        if real.is_some() && (self.cameras || self.frames.is_some() || self.monitor) {
+            return Err(Error::Input(
+                "--cameras, --frames and --monitor are for the simulator; leave them out".into(),
+            ));
+        }
+        // Nothing is recorded, so pictures are taken only for a policy that needs them.
+        let needs = driver.needs(Help::None);
+        let needs = Needs { cameras: if needs.cameras == Need::Yes { Need::Yes } else { Need::No }, ..needs };
+        let cell = real.map(|real| open_cell(real, &task, needs)).transpose()?;
         let cameras =
             (self.cameras || self.frames.is_some()).then(|| CameraPlugin::new(&task)).transpose()?;
         let evaluator = Evaluator { cameras, hardships, ..self.trial.evaluator(&task) };
@@ -70,7 +83,13 @@ impl Arguments {
         }
         let calls = self.monitor.then(|| evaluator.score_calls(&driver)).transpose()?;
         let started = Instant::now();
-        let result = evaluator.evaluate(&driver, Help::None, "evaluation")?;
+        let result = match &cell {
+            Some(cell) => cell.evaluate(&driver, evaluator.first, evaluator.episodes)?,
+            None => evaluator.evaluate(&driver, Help::None, "evaluation")?,
+        };
+        if self.backend.dry_run {
+            return dry_run(&result);
+        }
         let steps_per_s = result.control_steps as f64 / started.elapsed().as_secs_f64();
 
         let mut lines = vec![format!(
@@ -90,8 +109,12 @@ impl Arguments {
         lines.extend(counts("Failures by stage reached", &result.failed_stages));
         lines.extend(counts("Failures by unmet term", &result.unmet_terms));
         lines.extend(calls.iter().flat_map(call_lines));
-        lines.push(format!("Physics faults: {}", result.physics_faults));
-        lines.push(format!("Control steps: {} at {steps_per_s:.0} a second", result.control_steps));
+        if cell.is_some() {
+            lines.push(format!("Stopped by the operator or a guard: {}", result.stopped));
+        } else {
+            lines.push(format!("Physics faults: {}", result.physics_faults));
+            lines.push(format!("Control steps: {} at {steps_per_s:.0} a second", result.control_steps));
+        }
         if !result.cameras.is_empty() {
             lines.push(format!("Cameras: {}, at {} px", result.cameras.join(", "), task.image_px));
         }
@@ -101,6 +124,7 @@ impl Arguments {
         let failure = missed.map(|least| {
             format!("success of {} is below --min-success {least}", percent(result.success_rate))
         });
+        let failure = failure.or(cut_short(result.episodes, evaluator.episodes));
         let mut result = serde_json::json!(result);
         if let Some(language) = language {
             result["language"] = serde_json::json!(language);
@@ -110,6 +134,15 @@ impl Arguments {
         }
         Ok(Output::new(result, lines)?.failing_if(failure))
     }
+}
+
+pub fn dry_run(result: &Evaluation) -> Result<Output> {
+    let line = format!("A dry run of {} steps. Nothing was sent.", result.control_steps);
+    Output::new(serde_json::json!({ "dry_run": true, "control_steps": result.control_steps }), vec![line])
+}
+
+pub fn cut_short(done: usize, wanted: usize) -> Option<String> {
+    (done < wanted).then(|| format!("the operator quit after {done} of {wanted} episodes"))
 }
 
 fn call_lines(scores: &CallScores) -> Vec<String> {

@@ -11,6 +11,7 @@ pub mod inspect;
 pub mod memory;
 pub mod replay;
 pub mod run;
+pub mod stand_in;
 pub mod study;
 pub mod tasks;
 pub mod tell;
@@ -25,10 +26,14 @@ use std::{
 };
 
 use clap::{Args, builder::RangedU64ValueParser};
+use tutelage_bridge::{Needs, RobotFile};
 use tutelage_core::{Error, Result, seed::Stream, task::Task};
 use tutelage_dialogue::{Endpoint, KEY_VARIABLE};
 use tutelage_learn::{Device, Method, Model};
-use tutelage_rounds::evaluate::Evaluator;
+use tutelage_rounds::{
+    cell::{Cell, Real},
+    evaluate::Evaluator,
+};
 
 const MAX_EPISODES: u64 = 10_000_000;
 
@@ -61,6 +66,43 @@ struct Settings {
     /// Override a setting of the task's recipe, such as updates=20000
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<String>,
+}
+
+#[derive(Args)]
+struct Backend {
+    /// The simulator, or a real robot over ROS 2
+    #[arg(long, default_value = "sim", value_parser = ["sim", "ros2"], ignore_case = true)]
+    backend: String,
+    /// With --backend ros2: panda, ur5, or a robot file
+    #[arg(long, value_name = "NAME|FILE")]
+    robot: Option<String>,
+    /// With --backend ros2: print what would be sent, and send and save nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Backend {
+    fn real(&self) -> Result<Option<Real>> {
+        match (self.backend.eq_ignore_ascii_case("ros2"), &self.robot) {
+            (true, Some(robot)) => Ok(Some(Real { file: RobotFile::open(robot)?, is_dry_run: self.dry_run })),
+            (true, None) => {
+                Err(Error::Input("--backend ros2 needs --robot; choose panda, ur5, or a robot file".into()))
+            }
+            (false, None) if !self.dry_run => Ok(None),
+            (false, _) => {
+                Err(Error::Input("--robot and --dry-run are for a real robot; add --backend ros2".into()))
+            }
+        }
+    }
+}
+
+/// Connects to a real robot, for episodes that a script runs.
+fn open_cell(real: Real, task: &Arc<Task>, needs: Needs) -> Result<Cell> {
+    if task.pour.is_some() {
+        let problem = "has a scripted user, who needs the simulator to know what is on the table; give the commands yourself, with `tell` or `window`";
+        return Err(Error::input(&task.source.name, problem));
+    }
+    Cell::open(real, task, needs)
 }
 
 #[derive(Args)]

@@ -4,9 +4,12 @@ use clap::Args;
 use serde_json::json;
 use tutelage_core::{Result, seed::Stream, task::Task};
 use tutelage_dialogue::{Chat, Kind, Settings};
-use tutelage_rounds::pour::tell::{Listener, Outcome, Told, set_table};
+use tutelage_rounds::{
+    pour::tell::{Listener, Outcome, Told, set_table},
+    progress::note,
+};
 
-use super::{FirstSeed, MemoryFolder};
+use super::{Backend, FirstSeed, MemoryFolder};
 use crate::{output::Output, prompt::converse};
 
 #[derive(Args)]
@@ -27,20 +30,40 @@ pub struct Arguments {
     task: String,
     #[command(flatten)]
     memory: MemoryFolder,
+    #[command(flatten)]
+    backend: Backend,
 }
 
 impl Arguments {
     pub fn execute(self, json: bool) -> Result<Output> {
         let task = Arc::new(Task::open(&self.task)?);
-        let table = set_table(&task, Stream::Evaluation.seed(self.first.seed), self.objects.as_deref())?;
+        let real = self.backend.real()?;
+        let mut table = set_table(&task, Stream::Evaluation.seed(self.first.seed), self.objects.as_deref())?;
+        if real.is_some() && self.objects.is_none() {
+            table.0.clear();
+        }
         let mut chat = Chat::open(&Settings { memory: self.memory.memory, endpoint: None, update_every: 0 })?;
         chat.takes_questions = false;
-        let mut listener = Listener::new(&task, &self.policy, table, chat)?;
+        let mut listener = Listener::new(&task, &self.policy, table, chat, real)?;
         let objects: Vec<_> = listener.objects.iter().map(|(_, name)| name.clone()).collect();
         let mut all = Vec::new();
-        converse(&self.commands, &format!("On the table: {}", objects.join(", ")), !json, |text| {
-            Ok(answer(all.push_mut(listener.tell(text)?)))
-        })?;
+        let opening =
+            if objects.is_empty() { "Ready".into() } else { format!("On the table: {}", objects.join(", ")) };
+        // The stop key shares a real robot's terminal, so its commands are asked for there.
+        if listener.cell.as_ref().is_some_and(|cell| !cell.link.is_dry_run()) && self.commands.is_empty() {
+            while let Some(text) =
+                listener.cell.as_ref().and_then(|cell| cell.ask("Give a command, or type quit."))
+            {
+                note(
+                    listener.tell(&text).map_or_else(
+                        |problem| format!("error: {problem}"),
+                        |told| answer(all.push_mut(told)),
+                    ),
+                );
+            }
+        } else {
+            converse(&self.commands, &opening, !json, |text| Ok(answer(all.push_mut(listener.tell(text)?))))?;
+        }
         Output::new(json!({ "objects": objects, "commands": all }), Vec::new())
     }
 }

@@ -4,7 +4,7 @@ use clap::Args;
 use tutelage_core::Result;
 use tutelage_window::{Mode, Options, Settings as Controls};
 
-use super::{Dialogue, FirstSeed, Settings, devices::Choice, inspect::totals_line};
+use super::{Backend, Dialogue, FirstSeed, Settings, devices::Choice, inspect::totals_line};
 use crate::output::Output;
 
 const SIDE_PX: std::ops::RangeInclusive<u32> = 600..=8192;
@@ -34,6 +34,8 @@ pub struct Arguments {
     device: Choice,
     #[command(flatten)]
     dialogue: Dialogue,
+    #[command(flatten)]
+    backend: Backend,
 }
 
 fn size_px(text: &str) -> Result<[u32; 2], String> {
@@ -53,6 +55,7 @@ impl Arguments {
             first_seed: self.first.seed,
             recipe: self.settings.settings,
             dialogue: self.dialogue.settings()?,
+            real: self.backend.real()?,
             settings_file: Controls::usual_file(),
         };
         let summary = tutelage_window::open(options, self.size, self.device.spacemouse)?;

@@ -20,7 +20,9 @@ use tutelage_learn::pour::PourPolicy;
 
 use super::Conversation;
 use crate::{
+    cell::{Cell, Real, nothing_done},
     driver::{Driver, Help, open_policy},
+    progress::note,
     sights::Eye,
 };
 
@@ -33,6 +35,7 @@ pub struct Listener {
     app: App,
     eye: Eye,
     policy: Arc<PourPolicy>,
+    pub cell: Option<Cell>,
     pub chat: Chat,
     /// What is on the table, each under the name that the user gave it.
     pub objects: Vec<(Object, String)>,
@@ -109,16 +112,21 @@ impl Listener {
         policy: &str,
         (objects, start): (Vec<(Object, String)>, Start),
         mut chat: Chat,
+        real: Option<Real>,
     ) -> Result<Self> {
         let driver = Driver::ready(open_policy(policy, task)?, task)?;
         let policy = driver.language_policy().expect("no other kind fits a pouring task").clone();
         chat.grounding = Some(policy.grounding().clone());
-        let mut app = driver.app(task, Help::None);
+        let cell = real.map(|real| Cell::open(real, task, driver.needs(Help::None))).transpose()?;
+        cell.iter().try_for_each(Cell::get_ready).ok_or_else(nothing_done)?;
+        let mut app =
+            cell.as_ref().map_or_else(|| driver.app(task, Help::None), |cell| cell.app(&driver, Help::None));
         app.insert_resource(TimeLimit::Off).reset(start);
-        Ok(Self { task: task.clone(), app, eye: Eye::new(task)?, policy, chat, objects })
+        Ok(Self { task: task.clone(), app, eye: Eye::new(task)?, policy, cell, chat, objects })
     }
 
     pub fn sight(&mut self) -> Arc<Sight> {
+        self.cell.iter().for_each(|cell| cell.link.describe(&mut self.app.world_mut().resource_mut()));
         self.eye.sight(
             self.app.state(),
             &Look::of_episode(&self.task, self.app.episode().seed),
@@ -134,6 +142,7 @@ impl Listener {
         let (told_at, sight) = (Instant::now(), self.sight());
         let heard = self.chat.say(text, &sight, None)?;
         if heard.kind == Kind::Order {
+            self.cell.iter().try_for_each(Cell::ensure_armed).ok_or_else(nothing_done)?;
             self.app.world_mut().resource_mut::<Conversation>().say(&heard.text);
             self.app.step();
         }
@@ -154,9 +163,40 @@ impl Listener {
         if told.heard.kind == Kind::Order { self.carry_out(told, &sight) } else { Ok(told) }
     }
 
+    /// Nothing tells where the cups and balls are, so the operator judges.
+    fn carry_out_for_real(&mut self, told: Told) -> Told {
+        note(&told.reply);
+        let cell = self.cell.as_ref().expect("the robot is real");
+        let mut steps = 0..self.task.horizon;
+        while self.app.world().resource::<Conversation>().is_busy
+            && cell.stopped_by().is_none()
+            && steps.next().is_some()
+        {
+            self.app.step();
+        }
+        cell.link.rest();
+        let is_finished = !self.app.world().resource::<Conversation>().is_busy;
+        if !is_finished {
+            // What was cut short must not go on with the next command.
+            self.app.reset(self.app.world().resource::<Start>().clone());
+        }
+        Told {
+            outcome: if is_finished && cell.verdict() == Some(true) {
+                Outcome::Done
+            } else {
+                Outcome::Failed
+            },
+            ..told
+        }
+    }
+
     fn carry_out(&mut self, told: Told, sight: &Sight) -> Result<Told> {
         let reply = self.app.world().resource::<Conversation>().reply.clone().unwrap_or_default();
-        let Some(goal) = self.app.episode().commands.last().and_then(|given| given.goal.clone()) else {
+        let given = self.app.episode().commands.last();
+        if self.cell.is_some() && given.is_some_and(|given| given.intent.is_some()) {
+            return Ok(self.carry_out_for_real(Told { reply: reply.text, ..told }));
+        }
+        let Some(goal) = given.and_then(|given| given.goal.clone()) else {
             reply.open_order.iter().for_each(|(act, among)| self.chat.await_target(*act, among, sight));
             return Ok(Told { reply: reply.text, target: None, ..told });
         };

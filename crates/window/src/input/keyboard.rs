@@ -59,6 +59,10 @@ fn order(key: KeyCode, with_control: bool) -> Option<Order> {
         (F1, _) => Order::Mode(Mode::Record),
         (F2, _) => Order::Mode(Mode::Deploy),
         (F3, _) => Order::Review(None),
+        (F5, _) => Order::Arm,
+        (F6, _) => Order::Home,
+        (F7, _) => Order::Mark(true),
+        (F8, _) => Order::Mark(false),
         (KeyV, _) => Order::SwitchAxes,
         (KeyH, _) => Order::SwitchHelp,
         _ => {
@@ -82,11 +86,18 @@ pub(super) fn read(
     mut keyboard: ResMut<Keyboard>,
     mut orders: MessageWriter<Order>,
 ) {
+    let events: Vec<_> = events.read().collect();
+    // The stop key counts whatever else is pressed or being typed.
+    orders.write_batch(
+        events
+            .iter()
+            .filter(|event| event.key_code == KeyCode::Escape && event.state.is_pressed())
+            .map(|_| Order::Stop),
+    );
     if !attention.has_focus || attention.is_typing {
-        events.clear();
         return *keyboard = Keyboard::default();
     }
-    for event in events.read().filter(|event| !event.repeat) {
+    for event in events.into_iter().filter(|event| !event.repeat) {
         let key = event.key_code;
         if !event.state.is_pressed() {
             keyboard.down.release(key);

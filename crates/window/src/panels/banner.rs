@@ -1,13 +1,14 @@
 //! Who has control: in words, by a sign, and by stripes around the view when the person has it or is called.
 
 use bevy_egui::egui::{Align2, Color32, Rect, RichText, Ui};
+use tutelage_bridge::Safety;
 use tutelage_core::{
     episode::{Control, Outcome},
     step::Alarm,
 };
 
 use super::{Desk, theme::*};
-use crate::{Mode, Phase, policies::label};
+use crate::{Mode, Phase, RealRobot, Stage, policies::label};
 
 const BORDER: f32 = 7.0;
 
@@ -27,6 +28,9 @@ impl Status {
     pub(super) fn of(desk: &Desk) -> Self {
         if desk.review.is_open {
             return Self::of_review(desk);
+        }
+        if let Some(status) = desk.real.as_ref().and_then(|robot| Self::of_real_robot(robot, desk)) {
+            return status;
         }
         let (work, person) = (&desk.work, &desk.person);
         let yours = |hint| Self::new("✋", PERSON, "You have control", hint);
@@ -78,15 +82,43 @@ impl Status {
         status
     }
 
+    fn of_real_robot(robot: &RealRobot, desk: &Desk) -> Option<Self> {
+        Some(match (robot.link.safety(), robot.stage) {
+            _ if robot.awaits_verdict(&desk.episode) => {
+                Self::new("❓", TEXT, "Did it succeed?", "F7 for yes, F8 for no")
+            }
+            (Safety::Latched(reason), _) => Self {
+                is_alarm: true,
+                ..Self::new("⛔", BAD, "Stopped", &format!("Cause: {reason}. F5 arms it again"))
+            },
+            (Safety::Disarmed, _) => Self::new(
+                "🔒",
+                TEXT,
+                "The robot is disarmed",
+                "With the emergency stop in reach, press F5 to arm it",
+            ),
+            (_, Stage::Idle) => Self::new(
+                "🔓",
+                GOOD,
+                "Armed",
+                "F6 opens the gripper and moves slowly home. Set the scene, and P starts",
+            ),
+            (_, Stage::Homing { .. }) => Self::new("⚙", ROBOT, "Moving home", "Esc stops it"),
+            (_, Stage::Working) => return None,
+        })
+    }
+
     fn of_ending(desk: &Desk) -> Self {
         let hint = match desk.work.mode {
             Mode::Record => "Enter keeps it, Ctrl+R tries again, Ctrl+N discards it",
             Mode::Deploy if desk.conversation.has_person => "Give another command, or ask for a new scene",
+            Mode::Deploy if desk.real.is_some() => "It is saved in a moment; F7 or F8 overrules the verdict",
             Mode::Deploy => "The next episode is about to begin; Z rewinds this one",
         };
         match desk.episode.outcome {
             Some(Outcome::Success) => Self::new("✔", GOOD, "Success", hint),
             Some(Outcome::PhysicsFault) => Self::new("✖", BAD, "The simulation blew up", hint),
+            Some(Outcome::Stopped | Outcome::Failure) => Self::new("✖", BAD, "No success", hint),
             _ => Self::new("✖", BAD, "Out of time", hint),
         }
     }

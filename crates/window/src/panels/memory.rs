@@ -43,7 +43,7 @@ fn row(ui: &Ui, area: Rect, entry: &Entry) {
     };
     let (sign, colour) = match entry.outcome {
         Some(Outcome::Success) => ("✔", GOOD),
-        Some(Outcome::Timeout | Outcome::PhysicsFault) => ("✖", BAD),
+        Some(_) => ("✖", BAD),
         None => ("…", FAINT),
     };
     write(area.left() + 4.0, Align2::LEFT_CENTER, sign, colour);

@@ -22,7 +22,7 @@ use tutelage_operator::{person::Person, spacemouse::SpaceMouse};
 use tutelage_rounds::pour::Conversation;
 
 use crate::{
-    Calling, Chatting, Learning, Library, Notices, Order, Policies, Review, Settings, Work,
+    Calling, Chatting, Learning, Library, Notices, Order, Policies, RealRobot, Review, Settings, Work,
     chatting::has_dialogue,
     input::{Attention, mouse::Drag},
     tasks::Tasks,
@@ -45,6 +45,7 @@ struct Desk<'w> {
     learning: Res<'w, Learning>,
     calling: Res<'w, Calling>,
     review: Res<'w, Review>,
+    real: Option<Res<'w, RealRobot>>,
     shown: Res<'w, Shown>,
     time: Res<'w, Time<Virtual>>,
     conversation: Res<'w, Conversation>,

@@ -4,7 +4,7 @@ use bevy_egui::egui::{Align, Layout, Sense, Stroke, Ui, vec2};
 use tutelage_core::{episode::Control, step::CONTROL_PERIOD_S};
 
 use super::{Desk, theme::*, timeline};
-use crate::{Mode, Order, Phase, library::runs};
+use crate::{Mode, Order, Phase, Stage, library::runs};
 
 const BAR_HEIGHT: f32 = 16.0;
 
@@ -17,13 +17,36 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
             false => desk.work.paused || desk.work.phase == Phase::Waiting,
         };
         let speed = format!("Speed {}×", desk.time.relative_speed());
-        for (name, key, order) in [
-            (if is_still { "▶ Play" } else { "⏸ Pause" }, "P", Order::PlayOrPause),
-            ("Step", ".", Order::Step),
-            (&speed, ",", Order::CycleSpeed),
-            ("⏪ Rewind", "Z", Order::Rewind),
-        ] {
-            desk.on_click(ui.add(keyed(name, key).min_size(vec2(90.0, 0.0))), order);
+        let is_still = is_still
+            || desk.real.as_ref().is_some_and(|robot| robot.stage != Stage::Working && !desk.review.is_open);
+        let play = (if is_still { "▶ Play" } else { "⏸ Pause" }, "P", Order::PlayOrPause);
+        let (width, buttons) = if desk.real.is_some() && !desk.review.is_open {
+            let marks = [("✔", "F7", Order::Mark(true)), ("✖", "F8", Order::Mark(false))];
+            (
+                0.0,
+                [
+                    ("⛔ Stop", "Esc", Order::Stop),
+                    ("Arm", "F5", Order::Arm),
+                    ("Home", "F6", Order::Home),
+                    play,
+                ]
+                .into_iter()
+                .chain(marks)
+                .collect(),
+            )
+        } else {
+            (
+                90.0,
+                vec![
+                    play,
+                    ("Step", ".", Order::Step),
+                    (&speed, ",", Order::CycleSpeed),
+                    ("⏪ Rewind", "Z", Order::Rewind),
+                ],
+            )
+        };
+        for (name, key, order) in buttons {
+            desk.on_click(ui.add(keyed(name, key).min_size(vec2(width, 0.0))), order);
         }
         ui.add_space(8.0);
         ui.label(caption(format!(

@@ -47,15 +47,20 @@ pub(super) fn draw(shown: Res<Shown>, insets: ResMut<Insets>, mut assets: ResMut
     let (Shown { staging, seed, step, state }, Insets { images, canvas, picture, drawn }) =
         (&*shown, insets.into_inner());
     let instant = (Arc::as_ptr(staging).addr(), *seed, *step);
-    if drawn.replace(instant) == Some(instant) {
+    // A real scene changes between steps too.
+    if drawn.replace(instant) == Some(instant) && state.photos.is_empty() {
         return;
     }
     let (scene, look) = (&staging.task.scene, Look::of_episode(&staging.task, *seed));
-    for (camera, handle) in scene.cameras.values().zip(images) {
-        canvas.begin(camera.in_world(state), camera.fovy_deg);
-        staging.model.draw(scene, state, &look, canvas);
-        canvas.develop(picture);
-        let drawn = image(SIDE_PX as u32, SIDE_PX as u32, picture.colour.iter().copied());
+    for (index, (camera, handle)) in scene.cameras.values().zip(images).enumerate() {
+        if let Some(photo) = state.photos.get(index) {
+            *picture = Picture::of_photo(photo);
+        } else {
+            canvas.begin(camera.in_world(state), camera.fovy_deg);
+            staging.model.draw(scene, state, &look, canvas);
+            canvas.develop(picture);
+        }
+        let drawn = image(picture.side_px as u32, picture.side_px as u32, picture.colour.iter().copied());
         assets.insert(&*handle, drawn).expect("the handle keeps its asset");
     }
 }
