@@ -32,7 +32,7 @@ def logged(kind: str) -> list[dict[str, Any]]:
 
 
 def operate(cell: Process, *arguments: str) -> list[bool]:
-    """A scripted operator, who arms, homes and lays the nut out. Gives robosuite's verdict on each episode."""
+    """A scripted operator arms, homes and lays the nut out. Gives robosuite's verdict on each episode."""
     command = [TUTELAGE, "eval", *arguments, *REAL]
     terminal = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=sys.stderr, stderr=subprocess.PIPE, text=True

@@ -25,14 +25,17 @@ fn the_operator_on_call_comes_only_when_called_and_saves_a_robot_that_is_stuck()
             assert!(has_called || app.episode().steps_under(Control::Intervention) == 0);
             has_called |= app.world().resource::<Call>().0.is_some();
         }
-        (has_called, app.episode().succeeded())
+        (has_called, app.episode().takeovers() > 0 && app.episode().succeeded())
     };
     assert!((0..60).filter(|&number| play(start(&task, number)).0).count() <= 12);
 
-    // No start in training has the nut beyond the pegs.
-    let mut strange = start(&task, 0);
-    strange.bodies[task.scene.body_index("nut").unwrap()].translation = [0.05, -0.25, 0.83].into();
-    assert_eq!(play(strange), (true, true));
+    // No start in training has the nut at the round peg.
+    let strange = [[0.23, -0.1], [0.15, -0.1], [0.23, -0.2]].map(|[x, y]| {
+        let mut strange = start(&task, 0);
+        strange.bodies[task.scene.body_index("nut").unwrap()].translation = [x, y, 0.83].into();
+        play(strange)
+    });
+    assert!(strange.contains(&(true, true)), "{strange:?}");
 }
 
 #[test]

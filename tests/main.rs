@@ -9,15 +9,18 @@ mod commands;
 mod dialogue;
 mod endpoint;
 mod episodes;
+mod exchange;
 mod expert;
 mod guide;
 mod interruptions;
 mod meshes;
 mod models;
 mod near_misses;
+mod outside;
 mod physics_limits;
 mod pouring;
 mod robomimic;
+mod shards;
 mod studies;
 mod support;
 #[cfg(feature = "window")]

@@ -195,3 +195,34 @@ fn a_file_cut_short_anywhere_is_refused() {
         sandbox.refuses(REPLAY, &["demos.hdf5", "cut short"]);
     }
 }
+
+#[test]
+fn robosuites_demos_are_imported_in_our_conventions_from_either_order() {
+    for task in ["nut-assembly", "tool-hang"].map(task) {
+        let (ours, layout) = (Draft::of(&task), Layout::of(&task));
+        for draft in [ours.clone(), ours.world_first()] {
+            let sandbox = draft.save();
+            sandbox.json("import demos.hdf5 --out data");
+            let episode = tutelage_memory::read_all(&sandbox.path("data")).unwrap().remove(0).episode;
+            for (step, (key, _)) in
+                (0..episode.steps()).flat_map(|step| layout.keys.iter().map(move |key| (step, key)))
+            {
+                let mut pairs = episode.observation(step)[layout.range(key)]
+                    .iter()
+                    .zip(&ours.tables[&format!("obs/{key}")][step]);
+                assert!(pairs.all(|(found, wanted)| (found - wanted).abs() < 1e-4), "{key} at step {step}");
+            }
+            assert_eq!(sandbox.json("train data --out policy.safetensors --set updates=5")["episodes"], 1);
+        }
+    }
+    let draft = Draft::square();
+    let import = "import demos.hdf5 --out data";
+    draft
+        .with(|draft| draft.attribute.1["env_version"] = json!("0.3.0"))
+        .save()
+        .refuses(import, &["robosuite 0.3.0"]);
+    draft
+        .with(|draft| drop(draft.tables.remove("obs/robot0_joint_vel")))
+        .save()
+        .refuses(import, &["obs/robot0_joint_vel"]);
+}

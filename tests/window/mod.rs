@@ -6,6 +6,7 @@ mod control;
 mod display;
 mod episodes;
 mod learning;
+mod outside;
 #[cfg(target_os = "linux")]
 mod real;
 mod tasks;

@@ -22,6 +22,8 @@ const HOMING_RAD_S: f32 = 0.5;
 const HOMING_EASE_S: f32 = 0.25;
 const HOME_M: f32 = 0.008;
 const HOME_RAD: f32 = 0.04;
+/// A way home on which no joint moves this far in a step is barred.
+const BARRED_RAD: f32 = 1e-3;
 /// Homing first rises to within this of home's height, so that it sweeps nothing off the table.
 const CLEARANCE_M: f32 = 0.04;
 /// Further round than this, the short way might wind the wrist up against its limit.
@@ -83,12 +85,15 @@ impl Mover<'_> {
             return None;
         }
         *has_risen |= shift.z < CLEARANCE_M;
-        let request = if !*has_risen {
-            Request::Tool { m_s: Vec3::Z * HOMING_M_S, rad_s: Vec3::ZERO }
+        let by_joints = || Request::Joints(offsets.iter().map(|offset| offset / HOMING_EASE_S).collect());
+        let by_tool = |turn: Vec3| Request::Tool { m_s: shift / HOMING_EASE_S, rad_s: turn / HOMING_EASE_S };
+        // A joint's limit or the workspace's edge can bar one way and leave another open.
+        let ways = if !*has_risen {
+            [Request::Tool { m_s: Vec3::Z * HOMING_M_S, rad_s: Vec3::ZERO }, by_tool(turn), by_joints()]
         } else if is_wound || turn.length() > DIRECT_TURN_RAD {
-            Request::Joints(offsets.iter().map(|offset| offset / HOMING_EASE_S).collect())
+            [by_joints(), by_tool(Vec3::ZERO), by_tool(turn)]
         } else {
-            Request::Tool { m_s: shift / HOMING_EASE_S, rad_s: turn / HOMING_EASE_S }
+            [by_tool(turn), by_joints(), by_tool(Vec3::ZERO)]
         };
         let limits = &self.file.limits;
         let slow = Limits {
@@ -97,7 +102,11 @@ impl Mover<'_> {
             joint_speed_rad_s: limits.joint_speed_rad_s.min(HOMING_RAD_S),
             ..limits.clone()
         };
-        Some(self.limited(joints_rad, request, &slow))
+        let is_open = |goal: &Goal| {
+            goal.joints_rad.iter().zip(joints_rad).any(|(to, from)| (to - from).abs() > BARRED_RAD)
+        };
+        let mut goals = ways.into_iter().map(|way| self.limited(joints_rad, way, &slow));
+        Some(goals.find(is_open).unwrap_or_else(|| self.staying(joints_rad)))
     }
 
     /// The nearest point of the workspace, stretched to hold a tool that is outside, so that it is not pulled in.

@@ -9,6 +9,7 @@ mod panda;
 mod picture;
 mod raster;
 mod solids;
+mod views;
 
 use std::sync::Arc;
 
@@ -31,6 +32,7 @@ use tutelage_core::{
     step::{ControlStep, ControlSystems, Reset},
     task::{ActiveTask, Task},
 };
+pub use views::{Photographer, Rig, View};
 
 /// What each of the scene's cameras sees before this step's action, in scene-file order.
 #[derive(Resource)]

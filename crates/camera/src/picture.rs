@@ -1,5 +1,10 @@
 //! What one camera sees at one instant.
 
+use image::{
+    RgbImage,
+    imageops::{FilterType, resize},
+};
+
 /// A square image. Each buffer runs left to right, top row first.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Picture {
@@ -14,14 +19,22 @@ pub struct Picture {
 impl Picture {
     /// It has colours only.
     pub fn of_photo(photo: &[u8]) -> Self {
-        let image =
-            image::load_from_memory(photo).expect("photos are made and sealed by Tutelage").into_rgb8();
-        Self {
-            side_px: image.width() as usize,
-            colour: image.pixels().map(|pixel| pixel.0).collect(),
-            ..Self::default()
-        }
+        let image = decode(photo);
+        Self::of_image(&image, image.width() as usize)
     }
+
+    /// Scaled to this size, if it has another.
+    pub fn of_image(image: &RgbImage, side_px: usize) -> Self {
+        let side = side_px as u32;
+        let scaled =
+            (image.dimensions() != (side, side)).then(|| resize(image, side, side, FilterType::Triangle));
+        let colour = scaled.as_ref().unwrap_or(image).pixels().map(|pixel| pixel.0).collect();
+        Self { side_px, colour, ..Self::default() }
+    }
+}
+
+pub(crate) fn decode(photo: &[u8]) -> RgbImage {
+    image::load_from_memory(photo).expect("photos are made and sealed by Tutelage").into_rgb8()
 }
 
 /// What a pixel shows.

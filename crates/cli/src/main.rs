@@ -6,9 +6,10 @@ mod prompt;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    chat, check, collect, compare, eval, inspect, memory, replay, run, stand_in, study, tasks, tell, train,
+    chat, check, collect, compare, eval, exchange, inspect, memory, merge, replay, run, serve, stand_in,
+    study, tasks, tell, train,
 };
 
 #[global_allocator]
@@ -58,6 +59,16 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Simulate recorded episodes again from their first state and actions
     Replay(replay::Arguments),
+    /// Write a folder of episodes as a robomimic or LeRobot dataset
+    Export(exchange::Export),
+    /// Read a robomimic or LeRobot dataset into a folder of episodes
+    Import(exchange::Import),
+    /// Join the results of `eval --shard` or `collect --shard`
+    Merge(merge::Arguments),
+    /// Offer a policy to other programs, by openpi's protocol
+    Serve(serve::Arguments),
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
     /// List the shipped tasks
     Tasks,
     /// Validate a task or scene file, or see what a robot file's robot publishes
@@ -100,9 +111,21 @@ fn main() -> ExitCode {
         Command::Train(arguments) => arguments.execute(),
         Command::Inspect(arguments) => arguments.execute(),
         Command::Replay(arguments) => arguments.execute(),
+        Command::Export(arguments) => arguments.execute(),
+        Command::Import(arguments) => arguments.execute(),
+        Command::Merge(arguments) => arguments.execute(),
+        Command::Serve(arguments) => arguments.execute(json),
+        Command::Completions { shell } => completions(shell),
         Command::Tasks => tasks::execute(),
         Command::Check(arguments) => arguments.execute(),
         Command::StandIn(arguments) => arguments.execute(),
     };
     output::finish(result, json)
+}
+
+fn completions(shell: clap_complete::Shell) -> tutelage_core::Result<output::Output> {
+    let mut bytes = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "tutelage", &mut bytes);
+    let script = String::from_utf8_lossy(&bytes).into_owned();
+    output::Output::new(serde_json::json!({ "script": script }), vec![script])
 }

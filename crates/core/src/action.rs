@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Pose,
-    frame::twist_between,
+    frame::{turn_between, twist_between},
     kinematics::Kinematics,
     state::{HALF_TURN_ABOUT_X, SceneState},
     step::CONTROL_PERIOD_S,
@@ -27,6 +27,7 @@ const YAW_STIFFNESS: f32 = 250.0;
 const YAW_RANGE_RAD: [f32; 2] = [-1.6, 2.7];
 /// Of an arm that takes joint targets.
 pub const JOINTS: usize = 6;
+pub const POSE_GOAL_SIZE: usize = 7;
 pub const GRIPPER_OPEN: f32 = -1.0;
 pub const GRIPPER_CLOSE: f32 = 1.0;
 
@@ -113,6 +114,14 @@ impl Task {
 }
 
 impl Action {
+    /// The nearest to a goal in the world: a position, an axis-angle orientation of the tool, and the gripper.
+    pub fn towards_pose(task: &Task, state: &SceneState, goal: &[f32; POSE_GOAL_SIZE]) -> Self {
+        let (position, rotation) =
+            (Vec3::from_slice(goal), Quat::from_scaled_axis(Vec3::from_slice(&goal[3..])));
+        let turn_rad = turn_between(state.tool.rotation, rotation);
+        task.action_towards(state, position - state.tool.translation, turn_rad, goal[6])
+    }
+
     /// Offsets beyond one action's reach are scaled down together, so that the path keeps its direction.
     pub fn joint_offsets(offsets_rad: [f32; JOINTS], gripper: f32) -> Self {
         let scale_rad = offsets_rad.iter().fold(JOINT_SCALE_RAD, |largest, offset| largest.max(offset.abs()));

@@ -19,7 +19,7 @@ pub struct Camera {
 }
 
 impl Camera {
-    pub(crate) fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), String> {
         check_position("at", &self.at)?;
         within("the length of quat_wxyz", Quat::from_array(self.quat_wxyz).length(), 0.9, 1.1)?;
         within("fovy_deg", self.fovy_deg, 1.0, 150.0)

@@ -11,6 +11,7 @@ use crate::{
     start::Start,
     state::Photo,
     step::{Command, ControlStep, ControlSystems, Reset},
+    task::Task,
 };
 
 /// Who had control. The numbers are Sirius's `action_modes`.
@@ -75,6 +76,12 @@ impl Episode {
 
     pub fn succeeded(&self) -> bool {
         self.outcome == Some(Outcome::Success)
+    }
+
+    /// The latest command before this step's action, or else what the task is.
+    pub fn instruction<'a>(&'a self, task: &'a Task, step: usize) -> &'a str {
+        let given = self.commands.iter().rfind(|given| given.step <= step).map(|given| &given.text);
+        given.unwrap_or(if task.description.is_empty() { &task.name } else { &task.description })
     }
 
     pub fn steps_under(&self, control: Control) -> usize {

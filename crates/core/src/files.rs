@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
@@ -34,6 +34,32 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Writes a file in place of any earlier one. It is on disk when this returns.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write_then(path, bytes, |file| Ok(file.persist(path)?))
+}
+
+/// For a file or folder too large for memory: `write` makes it at another path, and it is moved here only when whole.
+pub fn create_with<T>(path: &Path, write: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let path = &path.components().collect::<PathBuf>();
+    let require_free = || match path.read_dir().map(Iterator::count) {
+        Ok(0) if path.file_name().is_some() => Ok(()),
+        _ => require_new(path),
+    };
+    require_free()?;
+    let failed = |cause| Error::writing(path, cause);
+    // The name is fixed, so that the next try clears what a kill has left.
+    let scratch = path.with_added_extension(&PARTIAL_SUFFIX[1..]);
+    let (draft, lock_path) = (scratch.join(".draft"), scratch.join(".lock"));
+    let lock = fs::create_dir_all(&scratch).and_then(|()| File::create(&lock_path)).map_err(failed)?;
+    let busy = "another Tutelage is writing it; wait for that or choose another name";
+    lock.try_lock().map_err(|_| Error::input(path.display(), busy))?;
+    let clear = || drop(fs::remove_dir_all(&draft).or_else(|_| fs::remove_file(&draft)));
+    clear();
+    let result = write(&draft).and_then(|made| {
+        require_free()?;
+        fs::rename(&draft, path).map(|()| made).map_err(failed)
+    });
+    clear();
+    drop(fs::remove_file(lock_path).and_then(|()| fs::remove_dir(scratch)));
+    result
 }
 
 /// Refuses a taken output path before any time is spent on its content.

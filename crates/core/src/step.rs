@@ -114,44 +114,59 @@ fn arbitrate(
     *command = Command { action, control };
 }
 
-/// Drives an app by hand, as fast as it will go.
+/// Drives an app by hand, as fast as it will go. Its world can be driven alone, and can move between threads.
 pub trait Stepping {
-    fn reset(&mut self, start: Start);
-    fn step(&mut self);
-    /// One step with `action` as the robot's proposal.
-    fn step_with(&mut self, action: Action);
-    /// Steps until the episode ends, and takes it.
-    fn finish_episode(&mut self) -> Episode;
-    fn state(&self) -> &SceneState;
-    fn episode(&self) -> &Episode;
-}
+    fn as_world(&self) -> &World;
+    fn as_world_mut(&mut self) -> &mut World;
 
-impl Stepping for App {
     fn reset(&mut self, start: Start) {
-        self.insert_resource(start).world_mut().run_schedule(Reset);
+        self.as_world_mut().insert_resource(start);
+        self.as_world_mut().run_schedule(Reset);
     }
 
     fn step(&mut self) {
-        self.world_mut().run_schedule(ControlStep);
+        self.as_world_mut().run_schedule(ControlStep);
     }
 
+    /// One step with `action` as the robot's proposal.
     fn step_with(&mut self, action: Action) {
-        self.world_mut().resource_mut::<RobotProposal>().0 = Some(action);
+        self.as_world_mut().resource_mut::<RobotProposal>().0 = Some(action);
         self.step();
     }
 
+    /// Steps until the episode ends, and takes it.
     fn finish_episode(&mut self) -> Episode {
         while self.episode().outcome.is_none() {
             self.step();
         }
-        std::mem::take(&mut self.world_mut().resource_mut::<Episode>())
+        std::mem::take(&mut self.as_world_mut().resource_mut::<Episode>())
     }
 
     fn state(&self) -> &SceneState {
-        self.world().resource()
+        self.as_world().resource()
     }
 
     fn episode(&self) -> &Episode {
-        self.world().resource()
+        self.as_world().resource()
+    }
+}
+
+impl Stepping for App {
+    fn as_world(&self) -> &World {
+        self.world()
+    }
+
+    fn as_world_mut(&mut self) -> &mut World {
+        self.world_mut()
+    }
+}
+
+impl Stepping for World {
+    fn as_world(&self) -> &World {
+        self
+    }
+
+    fn as_world_mut(&mut self) -> &mut World {
+        self
     }
 }

@@ -158,6 +158,15 @@ impl Task {
         Ok(())
     }
 
+    /// The name of a body that can move but is not observed, so that no episode holds its pose.
+    pub fn unrecorded_body(&self) -> Option<&str> {
+        let is_observed = |body| self.observed.iter().any(|frame| frame.body == body);
+        let mut bodies = self.scene.bodies.iter().enumerate();
+        bodies
+            .find(|(i, body)| body.mass_kg.is_some() && !is_observed(*i))
+            .map(|(_, body)| body.name.as_str())
+    }
+
     pub fn all_hold(&self, terms: &[String], state: &SceneState) -> bool {
         terms.iter().all(|name| {
             self.success.get(name).unwrap_or_else(|| &self.conditions[name]).holds(&self.scene, state)

@@ -37,13 +37,9 @@ pub struct Bench<'a> {
 
 /// The scene's cameras, if the task's episodes hold all that they show.
 pub fn cameras_for(task: &Task) -> Result<Arc<Model>> {
-    let mut bodies = task.scene.bodies.iter().enumerate();
-    if let Some((_, body)) =
-        bodies.find(|(i, body)| body.mass_kg.is_some() && task.observed.iter().all(|frame| frame.body != *i))
-    {
+    if let Some(body) = task.unrecorded_body() {
         let problem = format!(
-            "{} can move but is not recorded, so its pictures cannot be drawn again; add it to observe",
-            body.name
+            "{body} can move but is not recorded, so its pictures cannot be drawn again; add it to observe"
         );
         return Err(Error::input(&task.source.name, problem));
     }

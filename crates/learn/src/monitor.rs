@@ -173,13 +173,15 @@ mod tests {
             episodes[240..].iter().partition(|episode| first_alarm(episode).is_some());
         assert!(called.len() <= 30, "{}", called.len());
 
-        let (before, last) = (&quiet[0][..40], &quiet[0][39]);
-        for (trouble, alarm) in [
-            (last.clone(), Alarm::NoProgress),
-            (Impression { situation: vec![last.situation[0], 2.0], ..last.clone() }, Alarm::Unfamiliar),
-            (Impression { doubt: 1.0, ..last.clone() }, Alarm::Disagreement),
-        ] {
-            let (step, raised) = first_alarm(&[before, &vec![trouble; 60]].concat()).unwrap();
+        let (before, place) = (&quiet[0][..40], quiet[0][39].situation[0]);
+        for (aside, doubt, alarm) in
+            [(0.0, 0.05, Alarm::NoProgress), (2.0, 0.05, Alarm::Unfamiliar), (0.0, 1.0, Alarm::Disagreement)]
+        {
+            let stuck = (0..60).map(|_| Impression {
+                situation: vec![place + rng.random_range(-0.1..0.1), aside + rng.random_range(-0.1..0.1)],
+                doubt,
+            });
+            let (step, raised) = first_alarm(&[before, &stuck.collect::<Vec<_>>()].concat()).unwrap();
             assert!(raised == alarm && step >= 40, "{raised:?} at {step}");
         }
     }

@@ -1,7 +1,9 @@
-//! The episode store, Sirius's classes of samples and bounded memory, and a reader for robomimic files.
+//! The episode store, Sirius's classes of samples and bounded memory, and robomimic's and LeRobot's formats.
 
 mod bounded;
 pub mod classes;
+pub mod exchange;
+pub mod lerobot;
 mod lesson;
 mod recording;
 pub mod robomimic;

@@ -27,7 +27,7 @@ use tutelage_core::{
     task::{Definition, Task},
 };
 
-const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 const MAX_MEGABYTES: u64 = 1024;
 const SAME_EXTENT_M: f32 = 1e-4;
 const ACTIONS: &str = "actions";
@@ -54,13 +54,30 @@ pub struct Header {
 }
 
 #[derive(Deserialize, Serialize)]
-struct StoredHeader {
+pub(crate) struct StoredHeader {
     seed: Seed,
     outcome: Option<Outcome>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     commands: Vec<Given>,
     #[serde(flatten)]
-    header: Header,
+    pub header: Header,
+}
+
+impl StoredHeader {
+    pub fn of(Recording { header, episode }: &Recording) -> Self {
+        Self {
+            seed: episode.seed,
+            outcome: episode.outcome,
+            commands: episode.commands.clone(),
+            header: header.clone(),
+        }
+    }
+
+    /// Without its steps.
+    pub fn into_recording(self) -> Recording {
+        let Self { seed, outcome, commands, header } = self;
+        Recording { header, episode: Episode { seed, outcome, commands, ..Episode::default() } }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -146,19 +163,13 @@ impl Recording {
         )
         .expect("columns are equally long");
 
-        let stored = StoredHeader {
-            seed: episode.seed,
-            outcome: episode.outcome,
-            commands: episode.commands.clone(),
-            header: header.clone(),
-        };
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)
             .set_statistics_enabled(EnabledStatistics::None)
             .set_key_value_metadata(Some(vec![KeyValue::new(
                 seal::HEADER_KEY.into(),
-                seal::header(FORMAT, &stored),
+                seal::header(FORMAT, &StoredHeader::of(self)),
             )]))
             .build();
         let mut bytes = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties))
@@ -168,17 +179,15 @@ impl Recording {
         bytes
     }
 
-    fn decode(bytes: Vec<u8>) -> Result<Self, String> {
+    pub fn decode(bytes: Vec<u8>) -> Result<Self, String> {
         seal::verify(&bytes)?;
         let reader = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes))
             .map_err(|error| error.to_string())?;
         let mut metadata = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let json =
             metadata.find(|entry| entry.key == seal::HEADER_KEY).and_then(|entry| entry.value.as_deref());
-        let StoredHeader { seed, outcome, commands, header } =
-            seal::parse_header(json.ok_or("it has no header")?, FORMAT)?;
-
-        let mut episode = Episode { seed, outcome, commands, ..Episode::default() };
+        let Self { header, mut episode } =
+            seal::parse_header::<StoredHeader>(json.ok_or("it has no header")?, FORMAT)?.into_recording();
         for batch in reader.build().map_err(|error| error.to_string())? {
             let batch = batch.map_err(|error| error.to_string())?;
             let keys = header

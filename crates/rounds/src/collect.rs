@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, ops::ControlFlow, path::Path, sync::Arc};
 
+use bevy::app::App;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{
     Error, Result,
@@ -17,7 +18,9 @@ use tutelage_sim::CONTROLLER;
 use crate::{
     RunRecord, calls,
     driver::{Driver, Help},
-    progress, workers,
+    outside, progress,
+    shard::Shard,
+    workers,
 };
 
 /// After this many failed demonstrations in a row, the task is taken to be beyond the expert.
@@ -45,6 +48,12 @@ pub struct Totals {
     pub demonstration_steps: usize,
     pub intervention_steps: usize,
     pub takeovers: usize,
+}
+
+impl Quota {
+    pub fn of(episodes: usize) -> Self {
+        Self { episodes, operator_steps: usize::MAX }
+    }
 }
 
 impl Totals {
@@ -95,7 +104,7 @@ pub fn remember(task: &Task, folder: &Path) -> Result<Memory> {
     read_for(task, folder, |recording| memory.admit(recording)).map(|()| memory)
 }
 
-pub(crate) fn free_numbers(
+pub fn free_numbers(
     task: &Task,
     store: &Store,
     first: u64,
@@ -105,23 +114,37 @@ pub(crate) fn free_numbers(
     Ok((first..).filter(move |number| !taken.contains(number)))
 }
 
+pub fn check_operator(task: &Task, driver: &Driver) -> Result<()> {
+    let problem = "has no scripted operator; leave out --policy, or take over yourself in `tutelage window`";
+    let is_served = task.pour.is_none() || matches!(driver, Driver::Expert);
+    is_served.then_some(()).ok_or_else(|| Error::input(&task.source.name, problem))
+}
+
+/// The episode of this number in the collection stream.
+pub fn record(app: &mut App, task: &Task, number: u64) -> Result<Episode> {
+    app.reset(Start::draw(task, Stream::Collection.seed(number)));
+    let episode = app.finish_episode();
+    outside::check(app.world_mut()).map(|()| episode)
+}
+
 impl Collector<'_> {
     /// Adds `episodes` new episodes, numbered from `first` on but for the numbers already stored.
     pub fn add(&self, driver: &Driver, first: u64, episodes: usize) -> Result<Totals> {
-        if self.task.pour.is_some() && !matches!(driver, Driver::Expert) {
-            let problem =
-                "has no scripted operator; leave out --policy, or take over yourself in `tutelage window`";
-            return Err(Error::input(&self.task.source.name, problem));
-        }
+        check_operator(self.task, driver)?;
         let numbers = free_numbers(self.task, self.store, first)?;
-        self.collect(
-            driver,
-            numbers,
-            0,
-            Quota { episodes, operator_steps: usize::MAX },
-            Totals::default(),
-            drop,
-        )
+        self.collect(driver, numbers, 0, Quota::of(episodes), Totals::default(), drop)
+    }
+
+    /// Brings the folder up to its share of `episodes`, so that a shard that was killed can be run again.
+    pub fn fill_shard(&self, driver: &Driver, first: u64, episodes: usize, shard: Shard) -> Result<Totals> {
+        check_operator(self.task, driver)?;
+        let (mut totals, mut next) = (Totals::default(), first);
+        read_for(self.task, self.store.folder(), |Recording { episode, .. }| {
+            totals.add(&episode);
+            next = next.max(episode.seed.number + 1);
+        })?;
+        let numbers = shard.of(first..).skip_while(move |&number| number < next);
+        self.collect(driver, numbers, 0, Quota::of(shard.share(episodes)), totals, drop)
     }
 
     /// Records until `totals` fills the quota, and hands over each episode once it is on disk.
@@ -152,13 +175,11 @@ impl Collector<'_> {
         let header = Header::new(self.task, CONTROLLER, round);
         let new_worker = || {
             let mut app = driver.app(self.task, monitor.as_ref().map_or(Help::Operator, Help::OnCall));
-            move |number| {
-                app.reset(Start::draw(self.task, Stream::Collection.seed(number)));
-                app.finish_episode()
-            }
+            move |number| record(&mut app, self.task, number)
         };
         let mut failures_in_a_row = 0;
         workers::in_order(numbers, self.jobs, new_worker, |episode| {
+            let episode = episode?;
             if demonstrating && !episode.succeeded() {
                 failures_in_a_row += 1;
                 return if failures_in_a_row < MAX_FAILURES_IN_A_ROW {

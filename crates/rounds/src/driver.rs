@@ -25,8 +25,12 @@ use tutelage_learn::{
 };
 use tutelage_operator::{DemonstratorPlugin, Hands, Progress, SupervisorPlugin};
 use tutelage_sim::{CONTROLLER, SimPlugin};
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::pour;
+use crate::{
+    outside::{self, Server},
+    pour,
+};
 
 static PRETRAINED: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../assets/policies");
 
@@ -35,6 +39,7 @@ pub enum Driver {
     Expert,
     Random,
     Learned(Checkpoint),
+    Outside(Arc<Server>),
 }
 
 /// Whether the scripted operator watches a policy, ready to take over.
@@ -93,6 +98,7 @@ impl Driver {
         match name.to_lowercase().as_str() {
             "expert" => Ok(Self::Expert),
             "random" => Ok(Self::Random),
+            word if outside::is_address(word) => Ok(Self::Outside(Arc::new(Server::open(name, task)?))),
             word if SHIPPED.iter().any(|(known, _)| *known == word)
                 || word.contains(['.', '/'])
                 || Path::new(name).exists() =>
@@ -102,7 +108,14 @@ impl Driver {
             _ => Err(Error::Input(unknown(
                 "policy",
                 name,
-                ["expert", "random", "pretrained", "pretrained-image", "or a checkpoint's path"],
+                [
+                    "expert",
+                    "random",
+                    "pretrained",
+                    "pretrained-image",
+                    "ws://HOST:PORT",
+                    "or a checkpoint's path",
+                ],
             ))),
         }
     }
@@ -119,6 +132,18 @@ impl Driver {
         Ok(Self::Learned(policy))
     }
 
+    /// The same for the same policy, wherever its file lies.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Expert => "expert".into(),
+            Self::Random => "random".into(),
+            Self::Learned(policy) => format!("checkpoint {:016x}", xxh3_64(&policy.encode())),
+            Self::Outside(server) => {
+                format!("{} with keys {:016x}", server.address, xxh3_64(server.keys.text.as_bytes()))
+            }
+        }
+    }
+
     pub fn language_policy(&self) -> Option<&Arc<PourPolicy>> {
         if let Self::Learned(Checkpoint::Language(policy)) = self { Some(policy) } else { None }
     }
@@ -130,11 +155,16 @@ impl Driver {
     /// What a real robot must publish for this driver.
     pub fn needs(&self, help: Help) -> Needs {
         let need = |is_needed| if is_needed { Need::Yes } else { Need::IfPublished };
-        let sees = matches!(self, Self::Learned(policy) if policy.model().is_none_or(Model::sees));
-        Needs {
-            objects: need(!sees && !matches!(self, Self::Random) || !matches!(help, Help::None)),
-            cameras: need(sees),
-        }
+        let (needs_objects, sees) = match self {
+            Self::Expert => (true, false),
+            Self::Random => (false, false),
+            Self::Learned(policy) => {
+                let sees = policy.model().is_none_or(Model::sees);
+                (!sees, sees)
+            }
+            Self::Outside(server) => (server.keys.sends_objects, !server.keys.rig.views.is_empty()),
+        };
+        Needs { objects: need(needs_objects || !matches!(help, Help::None)), cameras: need(sees) }
     }
 
     /// Joins an app that has a backend.
@@ -192,14 +222,17 @@ pub fn plugin(app: &mut App) {
         .init_resource::<Monitoring>()
         .add_systems(Reset, (begin, calm_down))
         .add_systems(ControlStep, watch.in_set(ControlSystems::Remember))
-        .add_systems(ControlStep, (propose, pour::systems()).chain().in_set(ControlSystems::Propose))
-        .add_plugins(pour::plugin);
+        .add_systems(
+            ControlStep,
+            (propose, outside::propose, pour::systems()).chain().in_set(ControlSystems::Propose),
+        )
+        .add_plugins((pour::plugin, outside::plugin));
 }
 
 fn begin(task: Res<ActiveTask>, driver: Option<Res<Driver>>, start: Res<Start>, mut at_work: ResMut<AtWork>) {
     *at_work = match driver.as_deref() {
-        // Commands have a plugin of their own.
-        None | Some(Driver::Learned(Checkpoint::Language(_))) => AtWork::Nobody,
+        // These have plugins of their own.
+        None | Some(Driver::Learned(Checkpoint::Language(_)) | Driver::Outside(_)) => AtWork::Nobody,
         Some(Driver::Expert) if task.jobs.is_empty() => AtWork::Nobody,
         Some(Driver::Expert) => AtWork::Expert(Box::new(Hands::new(start.seed))),
         Some(Driver::Random) => AtWork::Random(start.seed.rng("actions")),

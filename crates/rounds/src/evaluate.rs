@@ -8,7 +8,7 @@ use std::{
 };
 
 use bevy::app::App;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tutelage_camera::CameraPlugin;
 use tutelage_core::{
     Result,
@@ -16,6 +16,7 @@ use tutelage_core::{
     files,
     seed::Seed,
     start::Start,
+    state::SceneState,
     step::Stepping,
     task::Task,
 };
@@ -26,9 +27,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{
     driver::{Driver, Help},
+    outside,
     pour::{self, EpisodeMeasures, Hardships, Measures},
     progress,
+    shard::Shard,
     statistics::wilson,
+    video::{self, Clip},
     workers,
 };
 
@@ -45,9 +49,13 @@ pub struct Evaluator<'a> {
     pub cameras: Option<CameraPlugin>,
     /// For a task that is done on command.
     pub hardships: Hardships,
+    /// Which of the episodes are played here.
+    pub shard: Shard,
+    /// Where to put videos of the first failed episodes.
+    pub videos: Option<&'a Path>,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Evaluation {
     pub task: String,
     pub episodes: usize,
@@ -70,7 +78,7 @@ pub struct Evaluation {
     pub results: Vec<EpisodeResult>,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct EpisodeResult {
     pub seed: u64,
     pub success: bool,
@@ -85,6 +93,8 @@ pub struct EpisodeResult {
     pub unmet_terms: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recording: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub video: Option<PathBuf>,
     #[serde(flatten)]
     pub pouring: Option<EpisodeMeasures>,
     #[serde(skip)]
@@ -95,15 +105,24 @@ pub struct EpisodeResult {
 
 impl<'a> Evaluator<'a> {
     pub fn new(task: &'a Arc<Task>, first: Seed, episodes: usize, jobs: usize) -> Self {
-        Self { task, first, episodes, jobs, cameras: None, hardships: Hardships::default() }
+        Self {
+            task,
+            first,
+            episodes,
+            jobs,
+            cameras: None,
+            hardships: Hardships::default(),
+            shard: Shard::WHOLE,
+            videos: None,
+        }
     }
 
     pub(crate) fn seeds(&self) -> impl Iterator<Item = Seed> + Clone + Send {
-        (self.first.number..).take(self.episodes).map(|number| self.first.stream.seed(number))
+        self.shard.of((self.first.number..).take(self.episodes)).map(|number| self.first.stream.seed(number))
     }
 
     pub fn evaluate(&self, driver: &Driver, help: Help, label: &str) -> Result<Evaluation> {
-        let bar = progress::bar(label, self.episodes);
+        let bar = progress::bar(label, self.shard.share(self.episodes));
         let new_worker = || {
             let mut app = driver.app(self.task, help);
             if let Some(cameras) = &self.cameras {
@@ -113,10 +132,25 @@ impl<'a> Evaluator<'a> {
             if self.hardships.push {
                 app.add_plugins(pour::push_plugin);
             }
-            move |seed| play(&mut app, self.task, seed, |_| {})
+            move |seed| {
+                let mut states = Vec::new();
+                let film = |state: &SceneState| states.extend(self.videos.map(|_| state.clone()));
+                let (result, episode) = play(&mut app, self.task, seed, film, |_| {});
+                outside::check(app.world_mut()).map(|()| (result, episode, states))
+            }
         };
-        let mut results = Vec::new();
-        workers::in_order(self.seeds(), self.jobs, new_worker, |(mut result, episode)| {
+        let (mut results, mut filmed) = (Vec::new(), 0);
+        workers::in_order(self.seeds(), self.jobs, new_worker, |played| {
+            let (mut result, episode, states) = played?;
+            if let Some(folder) = self.videos.filter(|_| !result.success && filmed < video::MAX_EPISODES) {
+                let name = format!("{}-seed-{}", self.task.name, result.seed);
+                let path = folder.join(format!("{name}.gif"));
+                let Episode { seed, control, commands, .. } = episode.clone();
+                let clip =
+                    Clip { name, task: self.task.clone(), seed, states, control, commands, success: false };
+                files::replace(&path, &video::encode(&[clip])?)?;
+                (result.video, filmed) = (Some(path), filmed + 1);
+            }
             if result.outcome == Outcome::PhysicsFault {
                 let path =
                     Path::new(FAULTS_FOLDER).join(format!("{}-{}.parquet", self.task.name, result.hash));
@@ -132,25 +166,28 @@ impl<'a> Evaluator<'a> {
             Ok(ControlFlow::Continue(()))
         })?;
         let cameras = self.cameras.iter().flat_map(|_| self.task.scene.cameras.keys().cloned());
-        Ok(Evaluation::new(self.task, cameras.collect(), results))
+        Ok(Evaluation::new(&self.task.name, cameras.collect(), results))
     }
 }
 
-/// `ended` may change the outcome.
+/// `watch` sees the scene before each step and after the last. `ended` may change the outcome.
 pub(crate) fn play(
     app: &mut App,
     task: &Task,
     seed: Seed,
+    mut watch: impl FnMut(&SceneState),
     ended: impl FnOnce(&mut App),
 ) -> (EpisodeResult, Episode) {
     app.reset(Start::draw(task, seed));
     let mut stage = 0;
     while app.episode().outcome.is_none() {
+        watch(app.state());
         app.step();
         if task.pour.is_none() {
             stage = Progress::of(task, app.state()).stage().max(stage);
         }
     }
+    watch(app.state());
     ended(app);
     let pouring = task.pour.as_ref().map(|_| EpisodeMeasures::of(app, task));
     let stage_name = task.jobs.iter().flat_map(|job| &job.stage_names).nth(stage).map(String::as_str);
@@ -168,6 +205,7 @@ pub(crate) fn play(
         unmet_terms: task.unmet_terms(app.state()).cloned().collect(),
         stopped_by: None,
         recording: None,
+        video: None,
         pouring,
         intervention_steps: episode.steps_under(Control::Intervention),
         takeovers: episode.takeovers(),
@@ -176,7 +214,7 @@ pub(crate) fn play(
 }
 
 impl Evaluation {
-    pub(crate) fn new(task: &Task, cameras: Vec<String>, results: Vec<EpisodeResult>) -> Self {
+    pub(crate) fn new(task: &str, cameras: Vec<String>, results: Vec<EpisodeResult>) -> Self {
         let (episodes, successes) = (results.len(), results.iter().filter(|result| result.success).count());
         let count = |outcome| results.iter().filter(|result| result.outcome == outcome).count();
         let timed_out = || results.iter().filter(|result| result.outcome == Outcome::Timeout);
@@ -184,7 +222,7 @@ impl Evaluation {
         let mut digest = Xxh3Default::new();
         results.iter().for_each(|result| digest.update(result.hash.as_bytes()));
         Self {
-            task: task.name.clone(),
+            task: task.into(),
             episodes,
             successes,
             success_rate: successes as f64 / episodes as f64,
@@ -195,7 +233,7 @@ impl Evaluation {
             cameras,
             unmet_terms: tally(timed_out().flat_map(|result| &result.unmet_terms)),
             failed_stages: tally(timed_out().map(|result| &result.stage)),
-            pouring: task.pour.as_ref().map(|_| Measures::of(&poured)),
+            pouring: (!poured.is_empty()).then(|| Measures::of(&poured)),
             digest: format!("{:016x}", digest.digest()),
             results,
         }

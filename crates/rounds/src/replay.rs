@@ -37,20 +37,18 @@ pub struct Replay {
 
 /// One of Tutelage's own episode files. A real robot's is simulated from its first observation, and its clip shows what was measured.
 pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
-    let Recording { header, episode: recorded } = Recording::read(path)?;
+    let recording = Recording::read(path)?;
+    let header = &recording.header;
     let task = Arc::new(
         Task::from_definition(&header.definition).map_err(|error| Error::input(path.display(), error))?,
     );
-    let mut start = Start::draw(&task, recorded.seed);
-    let mut scene = start.clone().posed(&task);
-    let measured: Option<Vec<_>> = header.robot.as_ref().map(|_| {
-        let steps = (0..recorded.steps()).chain([recorded.steps() - 1]).map(|step| {
-            scene.recall(&task, &header.layout, recorded.observation(step));
-            scene.photos = recorded.photos.get(step).cloned().unwrap_or_default();
-            scene.clone()
-        });
-        steps.collect()
+    let mut start = Start::draw(&task, recording.episode.seed);
+    let measured = header.robot.as_ref().map(|_| {
+        let mut states = scenes(&task, &recording);
+        states.extend(states.last().cloned());
+        states
     });
+    let Recording { header, episode: recorded } = recording;
     if let Some([first, ..]) = measured.as_deref() {
         let bodies = first.bodies.iter().map(|body| body.pose).collect();
         start = Start { joints_rad: first.joints_rad.clone(), finger_m: first.fingers_m[0], bodies, ..start };
@@ -81,6 +79,22 @@ pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
             success,
         },
     ))
+}
+
+/// The scene before each step, as it was recorded. Bodies that move but are not observed are simulated again.
+pub(crate) fn scenes(task: &Arc<Task>, Recording { header, episode }: &Recording) -> Vec<SceneState> {
+    let start = Start::draw(task, episode.seed);
+    let mut states = if task.unrecorded_body().is_some() && header.robot.is_none() {
+        play(task, start, &episode.actions, &episode.commands).1
+    } else {
+        vec![start.posed(task); episode.steps()]
+    };
+    states.truncate(episode.steps());
+    for (step, state) in states.iter_mut().enumerate() {
+        state.recall(task, &header.layout, episode.observation(step));
+        state.photos = episode.photos.get(step).cloned().unwrap_or_default();
+    }
+    states
 }
 
 pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {

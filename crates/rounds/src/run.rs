@@ -285,7 +285,7 @@ impl Run {
         let (recipe, so_far) = (&self.task.recipe, self.stock.totals(round));
         let (driver, quota) = match (self.folder.record.rounds.last(), self.options.follows.clone()) {
             (None, _) if self.folder.record.demos_from.is_some() => return Ok(so_far),
-            (None, _) => (Driver::Expert, Quota { episodes: recipe.demos, operator_steps: usize::MAX }),
+            (None, _) => (Driver::Expert, Quota::of(recipe.demos)),
             (_, Some((leader, Data::Borrowed))) => return self.borrow(&leader, round),
             (_, Some((leader, Data::Demonstrations))) => {
                 // What one round's last demonstration overran comes off the next round's share.

@@ -46,8 +46,12 @@ struct Trained {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    let is_due = |learning: Res<Learning>, settings: Res<Settings>| {
-        settings.learn_while_working && learning.has_new_lessons && !learning.is_busy()
+    // Corrections to an outside policy are for its own trainer, unless the person asks.
+    let is_due = |learning: Res<Learning>, settings: Res<Settings>, policies: Res<Policies>| {
+        !matches!(policies.current.driver, Driver::Outside(_))
+            && settings.learn_while_working
+            && learning.has_new_lessons
+            && !learning.is_busy()
     };
     app.init_resource::<Learning>().add_systems(Update, (follow, start.run_if(is_due)).chain());
 }
@@ -91,7 +95,7 @@ fn train(
     let before = match &rival.driver {
         Driver::Learned(policy) => policy.clone(),
         _ if task.pour.is_some() => open_policy(policies::PRETRAINED, task)?,
-        Driver::Expert | Driver::Random => policies::untrained(task),
+        Driver::Expert | Driver::Random | Driver::Outside(_) => policies::untrained(task),
     };
     let (number, checkpoint) = policies::next_checkpoint(store.folder());
     let name = checkpoint.display().to_string();

@@ -14,6 +14,7 @@ const NEWS_LASTS: Duration = Duration::from_secs(6);
 pub enum Subject {
     Task,
     Policy,
+    Server,
     Saving,
     Episodes,
     Training,
@@ -61,6 +62,7 @@ impl Subject {
         match self {
             Self::Task => "The task did not load",
             Self::Policy => "The policy did not load",
+            Self::Server => "Paused, because the policy's server failed; play to try again",
             Self::Saving => "An episode is not saved yet",
             Self::Episodes => "Some episodes cannot be read",
             Self::Training => "Training failed; no episode is lost",

@@ -9,7 +9,10 @@ use tutelage_core::{
     task::{ActiveTask, Task},
 };
 use tutelage_learn::Checkpoint;
-use tutelage_rounds::driver::{Driver, SHIPPED, open_policy};
+use tutelage_rounds::{
+    driver::{Driver, SHIPPED, open_policy},
+    outside,
+};
 use tutelage_sim::CONTROLLER;
 
 use crate::{Mode, Notices, Work, chatting::has_dialogue, notices::Subject, work};
@@ -46,7 +49,11 @@ impl Named {
     }
 
     pub(crate) fn fits(&self, task: &Task) -> bool {
-        !matches!(&self.driver, Driver::Learned(policy) if policy.check_fits(task, CONTROLLER).is_err())
+        match &self.driver {
+            Driver::Learned(policy) => policy.check_fits(task, CONTROLLER).is_ok(),
+            Driver::Outside(server) => server.fits(task),
+            Driver::Expert | Driver::Random => true,
+        }
     }
 }
 
@@ -56,6 +63,9 @@ pub(crate) fn untrained(task: &Task) -> Checkpoint {
 
 /// A checkpoint is known by its file's name.
 pub(crate) fn label(name: &str) -> String {
+    if outside::is_address(name) {
+        return name.split('#').take(1).collect();
+    }
     Path::new(name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -13,7 +13,7 @@ use tutelage_core::{
     task::ActiveTask,
 };
 use tutelage_operator::person::Person;
-use tutelage_rounds::{driver::Driver, pour::Conversation, replay::Moment};
+use tutelage_rounds::{driver::Driver, outside, pour::Conversation, replay::Moment};
 
 use crate::{Chatting, Library, Notices, Policies, Review, commanding, input, notices::Subject, real};
 
@@ -99,7 +99,13 @@ fn advance(world: &mut World) {
         Phase::Calling(_) if !person.gives_input() && !person.latched => {}
         Phase::Running
             if conversation.awaits_person() && !person.gives_input() && !person.has_taken_over() => {}
-        Phase::Waiting | Phase::Calling(_) | Phase::Running => step(world),
+        Phase::Waiting | Phase::Calling(_) | Phase::Running => {
+            if has_answer(world) {
+                step(world);
+                // The next question goes out at once, so that a quick server costs no time.
+                has_answer(world);
+            }
+        }
         Phase::Ended { steps_ago: INTERMISSION_STEPS.. }
             if work.mode == Mode::Deploy && !conversation.has_person =>
         {
@@ -109,6 +115,17 @@ fn advance(world: &mut World) {
             world.resource_mut::<Work>().phase = Phase::Ended { steps_ago: steps_ago + 1 }
         }
     }
+}
+
+/// The scene waits for an outside policy's action, but never while the person has control.
+fn has_answer(world: &mut World) -> bool {
+    let person = world.resource::<Person>();
+    let has_control = person.gives_input() || person.latched || person.has_taken_over();
+    let answer = outside::is_ready(world, has_control).inspect_err(|fault| {
+        world.resource_mut::<Notices>().raise(Subject::Server, fault);
+        world.resource_mut::<Work>().paused = true;
+    });
+    answer.unwrap_or(false)
 }
 
 fn step(world: &mut World) {
@@ -133,6 +150,7 @@ pub(crate) fn single_step(world: &mut World) {
 }
 
 pub(crate) fn play_or_pause(world: &mut World) {
+    world.resource_mut::<Notices>().clear(Subject::Server);
     let mut work = world.resource_mut::<Work>();
     if matches!(work.phase, Phase::Waiting | Phase::Calling(_)) && !work.paused {
         work.is_reassured |= work.phase != Phase::Waiting;

@@ -1,14 +1,16 @@
 use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
+use serde_json::json;
 use tutelage_core::{Error, Result, task::Task};
 use tutelage_rounds::{
     collect::{Collector, open_to_add},
     driver::{Driver, Help},
+    shard::Ticket,
 };
 
 use super::{
-    Backend, FirstSeed, Jobs, MAX_EPISODES,
+    Backend, FirstSeed, Jobs, KeysFile, MAX_EPISODES, Sharding,
     eval::{cut_short, dry_run},
     inspect::totals_line,
     open_cell, up_to,
@@ -30,6 +32,10 @@ pub struct Arguments {
     /// Who works while the scripted operator watches; the expert demonstrates instead
     #[arg(long, default_value = "expert")]
     policy: String,
+    #[command(flatten)]
+    keys: KeysFile,
+    #[command(flatten)]
+    sharding: Sharding,
     /// The operator looks only when the policy calls for help
     #[arg(long, requires = "policy")]
     on_call: bool,
@@ -44,13 +50,19 @@ impl Arguments {
         let mut task = Task::open_for_work(&self.task)?;
         task.recipe.on_call |= self.on_call;
         let task = Arc::new(task);
-        let driver = Driver::open(&self.policy, &task)?;
+        let driver = Driver::open(&self.keys.join(&self.policy)?, &task)?;
         let (real, episodes) = (self.backend.real()?, self.episodes.unwrap_or(task.recipe.demos));
         if real.is_some() && task.recipe.on_call {
             return Err(Error::Input(
                 "on a real robot the scripted operator watches throughout; leave out on-call".into(),
             ));
         }
+        let options = json!({ "on_call": task.recipe.on_call });
+        let ticket = self
+            .sharding
+            .shard
+            .map(|shard| Ticket::new(shard, &task, &driver, self.first.seed, episodes, options))
+            .transpose()?;
         let store = (!self.backend.dry_run).then(|| open_to_add(&self.out)).transpose()?;
         let cell = real.map(|real| open_cell(real, &task, driver.needs(Help::Operator))).transpose()?;
         let totals = match (&cell, &store) {
@@ -58,14 +70,24 @@ impl Arguments {
             (Some(cell), None) => return dry_run(&cell.evaluate(&driver, Default::default(), 1)?),
             (None, store) => {
                 let store = store.as_ref().expect("only a real robot has a dry run");
-                Collector { task: &task, store, jobs: self.jobs.count() }.add(
-                    &driver,
-                    self.first.seed,
-                    episodes,
-                )?
+                let collector = Collector {
+                    task: &task,
+                    store,
+                    jobs: self.jobs.count_for(std::slice::from_ref(&driver)),
+                };
+                ticket.iter().try_for_each(|ticket| ticket.claim(store))?;
+                match self.sharding.shard {
+                    Some(shard) => collector.fill_shard(&driver, self.first.seed, episodes, shard)?,
+                    None => collector.add(&driver, self.first.seed, episodes)?,
+                }
             }
         };
+        let mut result = json!(totals);
+        if let Some(ticket) = ticket {
+            ticket.stamp(&mut result);
+            result["folder"] = json!(self.out.to_string_lossy());
+        }
         let line = format!("Saved in {}: {}", self.out.display(), totals_line(&totals));
-        Ok(Output::new(totals, vec![line])?.failing_if(cut_short(totals.episodes, episodes)))
+        Ok(Output::new(result, vec![line])?.failing_if(cell.and(cut_short(totals.episodes, episodes))))
     }
 }

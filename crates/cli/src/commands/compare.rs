@@ -15,7 +15,7 @@ use crate::output::{Output, rate_with_interval};
 pub struct Arguments {
     /// A shipped task's name, or a task file
     task: String,
-    /// expert, random, pretrained, pretrained-image, or a checkpoint
+    /// expert, random, pretrained, pretrained-image, a checkpoint, or ws://HOST:PORT with any #KEYS_FILE
     first_policy: String,
     /// The policy whose success rate is subtracted from the first's
     second_policy: String,
@@ -27,7 +27,7 @@ impl Arguments {
     pub fn execute(self) -> Result<Output> {
         let task = Arc::new(Task::open_for_work(&self.task)?);
         let drivers = [Driver::open(&self.first_policy, &task)?, Driver::open(&self.second_policy, &task)?];
-        let evaluator = self.trial.evaluator(&task);
+        let evaluator = self.trial.evaluator(&task, &drivers);
         let first = evaluator.evaluate(&drivers[0], Help::None, "first policy")?;
         let second = evaluator.evaluate(&drivers[1], Help::None, "second policy")?;
         let (difference, ci95) =

@@ -9,25 +9,32 @@ use tutelage_rounds::{
     calls::{CallScores, Caught},
     driver::{Driver, Help},
     evaluate::{Evaluation, Evaluator},
-    frames,
+    frames, junit,
     pour::{Hardships, LanguageScores, Measures},
+    shard::{Shard, Ticket},
 };
 
-use super::{Backend, Trial, open_cell};
+use super::{Backend, KeysFile, Sharding, Trial, open_cell};
 use crate::output::{Output, percent, rate_with_interval};
 
 #[derive(Args)]
 pub struct Arguments {
     /// A shipped task's name, or a task file
     task: String,
-    /// expert, random, pretrained, pretrained-image, or a checkpoint
+    /// expert, random, pretrained, pretrained-image, a checkpoint, or ws://HOST:PORT
     #[arg(long)]
     policy: String,
     #[command(flatten)]
+    keys: KeysFile,
+    #[command(flatten)]
     trial: Trial,
-    /// Exit with status 1 if the success rate is below this share, such as 0.95
-    #[arg(long, value_name = "R", value_parser = share)]
-    min_success: Option<f64>,
+    #[command(flatten)]
+    gate: Gate,
+    /// Save a GIF of each of the first 10 failed episodes in this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "robot")]
+    videos: Option<PathBuf>,
+    #[command(flatten)]
+    sharding: Sharding,
     /// Draw the scene's cameras at every step
     #[arg(long)]
     cameras: bool,
@@ -35,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
     /// Also measure how well the policy knows when to call for help
-    #[arg(long)]
+    #[arg(long, conflicts_with = "shard")]
     monitor: bool,
     /// In a pouring task, light each scene with two lights of random colours
     #[arg(long)]
@@ -45,6 +52,41 @@ pub struct Arguments {
     push: bool,
     #[command(flatten)]
     backend: Backend,
+}
+
+/// What a CI job makes of an evaluation.
+#[derive(Args)]
+pub struct Gate {
+    /// Exit with status 1 if the success rate is below this share, such as 0.95
+    #[arg(long, value_name = "R", value_parser = share)]
+    min_success: Option<f64>,
+    /// Write a JUnit XML report, with a test for each episode
+    #[arg(long, value_name = "FILE.xml", value_parser = xml_path)]
+    junit: Option<PathBuf>,
+}
+
+impl Gate {
+    pub fn is_set(&self) -> bool {
+        self.min_success.is_some() || self.junit.is_some()
+    }
+
+    /// Writes any report, and tells why the evaluation fails, if it does.
+    pub fn judge(&self, result: &Evaluation) -> Result<Option<String>> {
+        self.junit
+            .iter()
+            .try_for_each(|path| files::replace(path, junit::report(result, self.min_success).as_bytes()))?;
+        let missed = self.min_success.filter(|&least| result.success_rate < least);
+        Ok(missed.map(|least| {
+            format!("success of {} is below --min-success {least}", percent(result.success_rate))
+        }))
+    }
+}
+
+/// A report replaces the last one, and must never replace anything else.
+fn xml_path(text: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(text))
+        .filter(|path| files::has_extension(path, "xml"))
+        .ok_or("choose a name that ends in .xml")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -63,7 +105,7 @@ impl Arguments {
             ));
         }
         let hardships = Hardships { coloured_light: self.coloured_light, push: self.push };
-        let driver = Driver::open(&self.policy, &task)?;
+        let driver = Driver::open(&self.keys.join(&self.policy)?, &task)?;
         let real = self.backend.real()?;
         if real.is_some() && (self.cameras || self.frames.is_some() || self.monitor) {
             return Err(Error::Input(
@@ -76,7 +118,15 @@ impl Arguments {
         let cell = real.map(|real| open_cell(real, &task, needs)).transpose()?;
         let cameras =
             (self.cameras || self.frames.is_some()).then(|| CameraPlugin::new(&task)).transpose()?;
-        let evaluator = Evaluator { cameras, hardships, ..self.trial.evaluator(&task) };
+        let (shard, videos) = (self.sharding.shard.unwrap_or(Shard::WHOLE), self.videos.as_deref());
+        let evaluator = Evaluator {
+            cameras,
+            hardships,
+            shard,
+            videos,
+            ..self.trial.evaluator(&task, std::slice::from_ref(&driver))
+        };
+        let ticket = self.sharding.shard.map(|_| Ticket::for_evaluation(&evaluator, &driver)).transpose()?;
         if let (Some(folder), Some(cameras)) = (&self.frames, &evaluator.cameras) {
             files::require_new(folder)?;
             frames::save(&task, &driver, cameras, evaluator.first, folder)?;
@@ -92,22 +142,12 @@ impl Arguments {
         }
         let steps_per_s = result.control_steps as f64 / started.elapsed().as_secs_f64();
 
-        let mut lines = vec![format!(
-            "{} of {} episodes succeeded: {}",
-            result.successes,
-            result.episodes,
-            rate_with_interval(result.success_rate, result.ci95)
-        )];
-        lines.extend(
-            result.pouring.iter().flat_map(Measures::rows).map(|(name, figure)| format!("{name}: {figure}")),
-        );
-        let scores = |policy: &Arc<_>| LanguageScores::of(policy, evaluator.first, 4 * result.episodes);
+        let mut lines = summary(&result);
+        let scores = |policy: &Arc<_>| LanguageScores::of(policy, evaluator.first, 4 * evaluator.episodes);
         let language = driver.language_policy().map(scores).transpose()?;
         if let Some(LanguageScores { held_out, generated }) = &language {
             lines.extend([scores_line("Held-out", held_out), scores_line("Generated", generated)]);
         }
-        lines.extend(counts("Failures by stage reached", &result.failed_stages));
-        lines.extend(counts("Failures by unmet term", &result.unmet_terms));
         lines.extend(calls.iter().flat_map(call_lines));
         if cell.is_some() {
             lines.push(format!("Stopped by the operator or a guard: {}", result.stopped));
@@ -120,12 +160,15 @@ impl Arguments {
         }
         lines.extend(self.frames.map(|folder| format!("Frames: {}", folder.display())));
         lines.push(format!("Digest: {}", result.digest));
-        let missed = self.min_success.filter(|&least| result.success_rate < least);
-        let failure = missed.map(|least| {
-            format!("success of {} is below --min-success {least}", percent(result.success_rate))
-        });
-        let failure = failure.or(cut_short(result.episodes, evaluator.episodes));
+        let filmed = result.results.iter().filter(|result| result.video.is_some()).count();
+        lines.extend(
+            videos
+                .filter(|_| filmed > 0)
+                .map(|folder| format!("Videos of {filmed} failed episodes: {}", folder.display())),
+        );
+        let failure = self.gate.judge(&result)?.or(cell.and(cut_short(result.episodes, evaluator.episodes)));
         let mut result = serde_json::json!(result);
+        ticket.iter().for_each(|ticket| ticket.stamp(&mut result));
         if let Some(language) = language {
             result["language"] = serde_json::json!(language);
         }
@@ -134,6 +177,17 @@ impl Arguments {
         }
         Ok(Output::new(result, lines)?.failing_if(failure))
     }
+}
+
+pub fn summary(result: &Evaluation) -> Vec<String> {
+    let rate = rate_with_interval(result.success_rate, result.ci95);
+    let mut lines = vec![format!("{} of {} episodes succeeded: {rate}", result.successes, result.episodes)];
+    lines.extend(
+        result.pouring.iter().flat_map(Measures::rows).map(|(name, figure)| format!("{name}: {figure}")),
+    );
+    lines.extend(counts("Failures by stage reached", &result.failed_stages));
+    lines.extend(counts("Failures by unmet term", &result.unmet_terms));
+    lines
 }
 
 pub fn dry_run(result: &Evaluation) -> Result<Output> {

@@ -7,10 +7,13 @@ pub mod compare;
 #[cfg(feature = "window")]
 pub mod devices;
 pub mod eval;
+pub mod exchange;
 pub mod inspect;
 pub mod memory;
+pub mod merge;
 pub mod replay;
 pub mod run;
+pub mod serve;
 pub mod stand_in;
 pub mod study;
 pub mod tasks;
@@ -32,7 +35,10 @@ use tutelage_dialogue::{Endpoint, KEY_VARIABLE};
 use tutelage_learn::{Device, Method, Model};
 use tutelage_rounds::{
     cell::{Cell, Real},
+    driver::Driver,
     evaluate::Evaluator,
+    outside,
+    shard::Shard,
 };
 
 const MAX_EPISODES: u64 = 10_000_000;
@@ -43,7 +49,7 @@ fn up_to<T: TryFrom<u64>>(least: u64, most: u64) -> RangedU64ValueParser<T> {
 
 #[derive(Args)]
 struct Jobs {
-    /// Episodes to simulate at once; results do not depend on it [default: one for each core]
+    /// Episodes to simulate at once; results do not depend on it [default: one for each core, or 1 for a policy server]
     #[arg(long, value_name = "J", value_parser = up_to::<usize>(1, 1024))]
     jobs: Option<usize>,
 }
@@ -52,6 +58,37 @@ impl Jobs {
     fn count(&self) -> usize {
         self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
     }
+
+    /// A server may keep one memory for all its connections, which two episodes at once would mix up.
+    fn count_for(&self, drivers: &[Driver]) -> usize {
+        let is_served = drivers.iter().any(|driver| matches!(driver, Driver::Outside(_)));
+        if is_served { self.jobs.unwrap_or(1) } else { self.count() }
+    }
+}
+
+#[derive(Args)]
+struct KeysFile {
+    /// For a ws:// policy: a file that says what to send, and under which names
+    #[arg(long, value_name = "FILE")]
+    keys: Option<String>,
+}
+
+impl KeysFile {
+    /// The policy's name as `Driver::open` takes it.
+    fn join(&self, policy: &str) -> Result<String> {
+        match &self.keys {
+            None => Ok(policy.into()),
+            Some(file) if outside::is_address(policy) => Ok(format!("{policy}#{file}")),
+            Some(_) => Err(Error::Input("--keys is for a policy server; add --policy ws://HOST:PORT".into())),
+        }
+    }
+}
+
+#[derive(Args)]
+struct Sharding {
+    /// Do only every Nth episode, as part I of a job that `merge` joins; count I from 0 or from 1
+    #[arg(long, value_name = "I/N", conflicts_with = "robot")]
+    shard: Option<Shard>,
 }
 
 #[derive(Args)]
@@ -181,8 +218,13 @@ struct Trial {
 }
 
 impl Trial {
-    fn evaluator<'a>(&self, task: &'a Arc<Task>) -> Evaluator<'a> {
-        Evaluator::new(task, Stream::Evaluation.seed(self.first.seed), self.episodes, self.jobs.count())
+    fn evaluator<'a>(&self, task: &'a Arc<Task>, drivers: &[Driver]) -> Evaluator<'a> {
+        Evaluator::new(
+            task,
+            Stream::Evaluation.seed(self.first.seed),
+            self.episodes,
+            self.jobs.count_for(drivers),
+        )
     }
 }
 

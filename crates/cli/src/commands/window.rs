@@ -4,7 +4,7 @@ use clap::Args;
 use tutelage_core::Result;
 use tutelage_window::{Mode, Options, Settings as Controls};
 
-use super::{Backend, Dialogue, FirstSeed, Settings, devices::Choice, inspect::totals_line};
+use super::{Backend, Dialogue, FirstSeed, KeysFile, Settings, devices::Choice, inspect::totals_line};
 use crate::output::Output;
 
 const SIDE_PX: std::ops::RangeInclusive<u32> = 600..=8192;
@@ -14,9 +14,11 @@ pub struct Arguments {
     /// A shipped task's name, or a task file, which is loaded again whenever it is edited
     #[arg(default_value = "nut-assembly")]
     task: String,
-    /// pretrained, pretrained-image, untrained, expert, random, or a checkpoint [default: pretrained, if one fits]
+    /// pretrained, pretrained-image, untrained, expert, random, a checkpoint, or ws://HOST:PORT [default: pretrained, if one fits]
     #[arg(long)]
     policy: Option<String>,
+    #[command(flatten)]
+    keys: KeysFile,
     /// Begin by recording demonstrations, not by deploying the policy
     #[arg(long)]
     record: bool,
@@ -50,7 +52,8 @@ impl Arguments {
         let options = Options {
             mode: if self.record { Some(Mode::Record) } else { self.policy.as_ref().map(|_| Mode::Deploy) },
             task: self.task,
-            policy: self.policy,
+            policy: Some(self.keys.join(self.policy.as_deref().unwrap_or_default())?)
+                .filter(|_| self.policy.is_some()),
             out: self.out,
             first_seed: self.first.seed,
             recipe: self.settings.settings,

@@ -26,17 +26,14 @@ pub struct Demo {
     pub tool_path: Vec<Vec3>,
 }
 
-pub struct Tables {
-    actions: Table,
-    modes: Option<Table>,
-    tool_position: Table,
-    tool_rotation: Table,
-    joints: Table,
-    fingers: Table,
-    pub object: Table,
+/// A demo's actions, and who chose them.
+pub struct Acts {
+    pub actions: Table,
+    pub control: Vec<Control>,
+    observations: Group,
 }
 
-impl Tables {
+impl Acts {
     pub fn read(demo: &Group, task: &Task) -> Result<Self, String> {
         let actions = Table::read(demo, "actions")?.ok_or("the key actions is missing")?;
         if actions.columns != task.action_space.size() {
@@ -46,24 +43,53 @@ impl Tables {
         if !demo.groups().map_err(damaged)?.iter().any(|name| name == "obs") {
             return Err("the key obs is missing; add it with robomimic's dataset_states_to_obs.py".into());
         }
-        let observations = demo.group("obs").map_err(damaged)?;
         let steps = actions.rows;
-        let observed = |key: &str, columns: usize, spare: usize| {
-            let table =
-                Table::read(&observations, key)?.ok_or_else(|| format!("the key obs/{key} is missing"))?;
-            if table.rows == steps && (columns..=columns + spare).contains(&table.columns) {
-                Ok(table)
-            } else {
-                Err(format!(
-                    "obs/{key} has {} rows of {}, not {steps} of {columns}",
-                    table.rows, table.columns
-                ))
+        let mode = |&mode: &f32| {
+            Control::from_mode(mode as i8).ok_or_else(|| format!("action_modes has {mode}, not -1, 0 or 1"))
+        };
+        let control = match Table::read(demo, "action_modes")? {
+            None => vec![Control::Demonstration; steps],
+            Some(modes) if modes.values.len() == steps => {
+                modes.values.iter().map(mode).collect::<Result<_, _>>()?
+            }
+            Some(_) => {
+                return Err(format!("action_modes does not have one value for each of the {steps} actions"));
             }
         };
-        let modes = Table::read(demo, "action_modes")?;
-        if modes.as_ref().is_some_and(|modes| modes.values.len() != steps) {
-            return Err(format!("action_modes does not have one value for each of the {steps} actions"));
+        Ok(Self { actions, control, observations: demo.group("obs").map_err(damaged)? })
+    }
+
+    /// A table under `obs`, which may have up to `spare` more columns than `columns`.
+    pub fn observed(&self, key: &str, columns: usize, spare: usize, read: Read) -> Result<Table, String> {
+        let table = read(&self.observations, key)?.ok_or_else(|| format!("the key obs/{key} is missing"))?;
+        let steps = self.actions.rows;
+        if table.rows == steps && (columns..=columns + spare).contains(&table.columns) {
+            Ok(table)
+        } else {
+            Err(format!("obs/{key} has {} rows of {}, not {steps} of {columns}", table.rows, table.columns))
         }
+    }
+
+    pub fn observations(&self) -> &Group {
+        &self.observations
+    }
+}
+
+type Read = fn(&Group, &str) -> Result<Option<Table>, String>;
+
+pub struct Tables {
+    pub acts: Acts,
+    tool_position: Table,
+    tool_rotation: Table,
+    pub joints: Table,
+    pub fingers: Table,
+    pub object: Table,
+}
+
+impl Tables {
+    pub fn read(demo: &Group, task: &Task) -> Result<Self, String> {
+        let acts = Acts::read(demo, task)?;
+        let observed = |key, columns, spare| acts.observed(key, columns, spare, Table::read);
         Ok(Self {
             tool_position: observed("robot0_eef_pos", 3, 0)?,
             tool_rotation: observed("robot0_eef_quat", 4, 0)?,
@@ -71,8 +97,27 @@ impl Tables {
             fingers: observed("robot0_gripper_qpos", 2, 0)?,
             // Flags may follow the last block, as in ToolHang.
             object: observed("object", objects::BLOCK * task.observed.len(), objects::BLOCK - 1)?,
-            actions,
-            modes,
+            acts,
+        })
+    }
+
+    /// Where each observed frame's body is.
+    pub fn bodies(
+        &self,
+        task: &Task,
+        order: Order,
+        step: usize,
+    ) -> impl Iterator<Item = Result<(usize, Pose), String>> {
+        task.observed.iter().enumerate().map(move |(index, frame)| {
+            let [world, _] = order.poses(self.object.row(step), index);
+            if !objects::is_filled(world) || world.translation.abs().max_element() > MAX_COORDINATE_M {
+                return Err(format!(
+                    "obs/object does not have a possible pose for {} at step {step}",
+                    frame.name
+                ));
+            }
+            let world = Pose::from_parts(world.translation, world.rotation.normalize());
+            Ok((frame.body, world * frame.body_from_frame.inverse()))
         })
     }
 
@@ -92,13 +137,9 @@ impl Tables {
             ((angle - allowed).abs() <= LIMIT_SLACK_RAD).then_some(allowed).ok_or_else(problem)
         });
         let mut bodies: Vec<_> = task.scene.bodies.iter().map(|body| body.pose).collect();
-        for (index, frame) in task.observed.iter().enumerate() {
-            let [world, _] = order.poses(self.object.row(0), index);
-            if !objects::is_filled(world) || world.translation.abs().max_element() > MAX_COORDINATE_M {
-                return Err(format!("obs/object does not start with a possible pose for {}", frame.name));
-            }
-            let world = Pose::from_parts(world.translation, world.rotation.normalize());
-            bodies[frame.body] = world * frame.body_from_frame.inverse();
+        for placed in self.bodies(task, order, 0) {
+            let (body, pose) = placed?;
+            bodies[body] = pose;
         }
         let (fingers, [shut, open]) = (self.fingers.row(0), robot.fingers[0].limits);
         Ok(Start {
@@ -108,14 +149,6 @@ impl Tables {
             bodies,
         })
     }
-
-    fn control(&self) -> Result<Vec<Control>, String> {
-        let Some(modes) = &self.modes else { return Ok(vec![Control::Demonstration; self.actions.rows]) };
-        let control = |&mode: &f32| {
-            Control::from_mode(mode as i8).ok_or_else(|| format!("action_modes has {mode}, not -1, 0 or 1"))
-        };
-        modes.values.iter().map(control).collect()
-    }
 }
 
 impl Demo {
@@ -123,9 +156,9 @@ impl Demo {
         Ok(Self {
             name: name.into(),
             start: tables.start(task, order, super::number(name).unwrap_or(0))?,
-            control: tables.control()?,
-            tool_path: (0..tables.actions.rows).map(|step| tables.tool(step).translation).collect(),
-            actions: tables.actions.values,
+            tool_path: (0..tables.acts.actions.rows).map(|step| tables.tool(step).translation).collect(),
+            control: tables.acts.control,
+            actions: tables.acts.actions.values,
         })
     }
 }

@@ -12,6 +12,10 @@ use tutelage_core::{
     task::Task,
 };
 
+/// robomimic's numbers for kinds of environment.
+const ROBOSUITE: u8 = 1;
+const GYM: u8 = 2;
+
 #[derive(Deserialize)]
 pub struct Environment {
     #[serde(rename = "env_name")]
@@ -39,9 +43,32 @@ impl Environment {
         }
     }
 
-    /// The shipped task in which these actions mean what they meant when they were recorded.
-    pub fn task(&self) -> Result<Task, String> {
-        let task = shipped_task(&self.name)?;
+    /// As robomimic would write it for this task, in robosuite 1.5's terms.
+    pub fn describe(task: &Task) -> Value {
+        let Some(name) = &task.robosuite_name else {
+            return json!({ "env_name": format!("tutelage/{}", task.name), "type": GYM, "env_kwargs": {} });
+        };
+        let [shift, turn] =
+            [TRANSLATION_SCALE_M, ROTATION_SCALE_RAD].map(|scale| (f64::from(scale) * 1e3).round() / 1e3);
+        let arm = json!({
+            "type": "OSC_POSE", "input_type": "delta", "input_ref_frame": "base", "input_max": 1, "input_min": -1,
+            "output_max": [shift, shift, shift, turn, turn, turn], "output_min": [-shift, -shift, -shift, -turn, -turn, -turn],
+            "impedance_mode": "fixed", "kp": 150, "damping_ratio": 1, "uncouple_pos_ori": true,
+            "interpolation": null, "ramp_ratio": 0.2, "gripper": { "type": "GRIP" },
+        });
+        let controller = json!({ "type": "BASIC", "body_parts": { "right": arm } });
+        let settings = json!({ "robots": ["Panda"], "control_freq": 20, "controller_configs": controller });
+        json!({ "env_name": name, "env_version": "1.5.1", "type": ROBOSUITE, "env_kwargs": settings })
+    }
+
+    /// The task, `wanted` or a shipped one, if these actions mean in it what they meant when they were recorded.
+    pub fn task(&self, wanted: Option<Task>) -> Result<Task, String> {
+        let task = wanted.map_or_else(|| shipped_task(&self.name), Ok)?;
+        if let Some(version) = self.version.as_ref().filter(|version| !version.starts_with("1.")) {
+            return Err(format!(
+                "was recorded with robosuite {version}; Tutelage knows the observations of 1.0 to 1.5"
+            ));
+        }
         let robots = &self.settings["robots"];
         if ![Value::Null, json!("Panda"), json!(["Panda"])].contains(robots) {
             return Err(format!("was recorded with the robot {robots}; Tutelage has one Panda"));

@@ -16,6 +16,15 @@ pub struct Table {
 impl Table {
     /// `None` if the group has no such dataset.
     pub fn read(group: &Group, key: &str) -> Result<Option<Self>, String> {
+        let Some(table) = Self::read_unchecked(group, key)? else { return Ok(None) };
+        match table.values.iter().position(|value| !value.is_finite()) {
+            Some(index) => Err(format!("{key} is not a finite number at step {}", index / table.columns)),
+            None => Ok(Some(table)),
+        }
+    }
+
+    /// As [`Self::read`], but a value may be infinite or not a number.
+    pub fn read_unchecked(group: &Group, key: &str) -> Result<Option<Self>, String> {
         if !group.datasets().map_err(damaged)?.iter().any(|name| name == key) {
             return Ok(None);
         }
@@ -30,9 +39,6 @@ impl Table {
         }
         let values: Vec<_> =
             dataset.read_f64().map_err(damaged)?.into_iter().map(|value| value as f32).collect();
-        if let Some(index) = values.iter().position(|value| !value.is_finite()) {
-            return Err(format!("{key} is not a finite number at step {}", index as u64 / columns));
-        }
         Ok(Some(Self { values, rows: rows as usize, columns: columns as usize }))
     }
 

@@ -22,6 +22,7 @@ use crate::{
     collect::{Totals, free_numbers},
     driver::{Driver, Help},
     evaluate::{EpisodeResult, Evaluation, play},
+    outside,
     progress::note,
 };
 
@@ -120,20 +121,31 @@ impl Cell {
         if let Safety::Latched(reason) = self.link.safety() { Some(reason) } else { None }
     }
 
-    fn episode(&self, app: &mut App, seed: Seed) -> Option<(EpisodeResult, Episode)> {
+    fn episode(&self, app: &mut App, seed: Seed) -> Option<Result<(EpisodeResult, Episode)>> {
         self.get_ready()?;
-        let mut stopped_by = None;
-        let (mut result, episode) = play(app, &self.link.task, seed, |app| {
-            self.link.rest();
-            stopped_by = self.stopped_by();
-            // Where nothing can judge, the stop key is how the operator says that it is over.
-            let is_open =
-                !self.link.knows_objects() && stopped_by.as_deref().is_none_or(|reason| reason == STOP_KEY);
-            if let Some(succeeded) = is_open.then(|| self.verdict()).flatten() {
-                app.world_mut().resource_mut::<Episode>().outcome =
-                    Some(if succeeded { Outcome::Success } else { Outcome::Failure });
-            }
-        });
+        let (mut stopped_by, mut served) = (None, Ok(()));
+        let (mut result, episode) = play(
+            app,
+            &self.link.task,
+            seed,
+            |_| {},
+            |app| {
+                self.link.rest();
+                served = outside::check(app.world_mut());
+                stopped_by = self.stopped_by();
+                // Where nothing can judge, the stop key is how the operator says that it is over.
+                let is_open = served.is_ok()
+                    && !self.link.knows_objects()
+                    && stopped_by.as_deref().is_none_or(|reason| reason == STOP_KEY);
+                if let Some(succeeded) = is_open.then(|| self.verdict()).flatten() {
+                    app.world_mut().resource_mut::<Episode>().outcome =
+                        Some(if succeeded { Outcome::Success } else { Outcome::Failure });
+                }
+            },
+        );
+        if let Err(fault) = served {
+            return Some(Err(fault));
+        }
         if !self.link.knows_objects() {
             (result.stage, result.unmet_terms) = ("unknown".into(), Vec::new());
         }
@@ -141,7 +153,7 @@ impl Cell {
         let ending =
             result.stopped_by.as_deref().unwrap_or(if result.success { "success" } else { "no success" });
         note(format_args!("Episode {}: {ending}, after {} steps", seed.number, result.steps));
-        Some((result, episode))
+        Some(Ok((result, episode)))
     }
 
     /// It has fewer episodes if the operator quits early. A dry run has one.
@@ -150,12 +162,14 @@ impl Cell {
         let seeds = (first.number..)
             .take(if self.link.is_dry_run() { 1 } else { episodes })
             .map(|number| first.stream.seed(number));
-        let results: Vec<_> =
-            seeds.map_while(|seed| self.episode(&mut app, seed)).map(|(result, _)| result).collect();
+        let results: Vec<_> = seeds
+            .map_while(|seed| self.episode(&mut app, seed))
+            .map(|played| Ok(played?.0))
+            .collect::<Result<_>>()?;
         if results.is_empty() {
             return Err(nothing_done());
         }
-        Ok(Evaluation::new(&self.link.task, Vec::new(), results))
+        Ok(Evaluation::new(&self.link.task.name, Vec::new(), results))
     }
 
     /// As in simulation, a failed demonstration is not kept.
@@ -165,8 +179,10 @@ impl Cell {
         let header = Header { robot: Some(self.link.file.name.clone()), ..Header::new(task, CONTROLLER, 0) };
         let mut numbers = free_numbers(task, store, first)?;
         while totals.episodes < episodes {
-            let Some((_, episode)) =
-                numbers.next().and_then(|number| self.episode(&mut app, Stream::Collection.seed(number)))
+            let Some((_, episode)) = numbers
+                .next()
+                .and_then(|number| self.episode(&mut app, Stream::Collection.seed(number)))
+                .transpose()?
             else {
                 break;
             };

@@ -6,7 +6,7 @@ use bevy::app::App;
 use serde::{Deserialize, Serialize};
 use tutelage_core::{
     Result,
-    pouring::{Amount, Errand, Features},
+    pouring::{Amount, Errand},
     seed::Seed,
     step::Stepping,
     task::Task,
@@ -17,7 +17,7 @@ use tutelage_learn::pour::PourPolicy;
 use super::Conversation;
 use crate::percent;
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct EpisodeMeasures {
     pub commands: Vec<String>,
     pub picked: bool,
@@ -26,13 +26,11 @@ pub struct EpisodeMeasures {
     pub poured_fraction: f64,
     /// Of the poured balls.
     pub in_bowl_fraction: f64,
-    #[serde(skip)]
     right_targets: usize,
-    #[serde(skip)]
     questions: usize,
-    #[serde(skip)]
-    named: Features,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// The features that the last command named.
+    named: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pushes_m: Vec<f32>,
 }
 
@@ -92,7 +90,7 @@ impl EpisodeMeasures {
             in_bowl_fraction: counts.share_in_target(),
             right_targets: conversation.right_targets,
             questions: commands.iter().filter(|given| given.intent.is_none()).count(),
-            named: conversation.named,
+            named: conversation.named.to_string(),
             pushes_m: conversation.pushes_m.clone(),
         }
     }
@@ -127,7 +125,7 @@ impl Measures {
                 / count,
             right_target: total(|episode| episode.right_targets as f64) / commands,
             asked: total(|episode| episode.questions as f64) / commands,
-            by_features: pouring_by(|episode| episode.named.to_string()),
+            by_features: pouring_by(|episode| episode.named.clone()),
             by_amount: pouring_by(|episode| format!("{:?}", episode.amount).to_lowercase()),
         }
     }

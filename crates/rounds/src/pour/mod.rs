@@ -14,6 +14,7 @@ use bevy::{
 };
 pub use conversation::{Conversation, Reply};
 pub use measures::{EpisodeMeasures, LanguageScores, Measures};
+pub(crate) use performer::obey;
 pub(crate) use pictures::labelled_pictures;
 pub(crate) use push::plugin as push_plugin;
 use tutelage_core::{
@@ -22,7 +23,7 @@ use tutelage_core::{
 };
 
 /// What makes an evaluation harder.
-#[derive(Clone, Copy, Default, Resource)]
+#[derive(Clone, Copy, Default, Resource, serde::Serialize)]
 pub struct Hardships {
     pub coloured_light: bool,
     /// The hand is pushed 5 cm off its path, once in each command.

@@ -160,6 +160,17 @@ fn listen(
     }
 }
 
+/// The policy's reply, and its movement unless it asks.
+pub(crate) fn obey(
+    policy: &Arc<PourPolicy>,
+    text: &str,
+    pixels: &[[u8; 3]],
+    observation: &Observation,
+) -> (String, Option<Box<Movement>>) {
+    let (reply, _, performer) = listen(policy, text, pixels, observation);
+    (reply.text, if let Performer::Policy(movement, _) = performer { Some(movement) } else { None })
+}
+
 /// The object that the robot is making for: the nearest to the place that it has in mind.
 fn goal_of(task: &Task, state: &SceneState, intent: &Intent) -> Option<Goal> {
     let aim = (task.scene.robot.world_from_base * intent.place().extend(0.0)).truncate();
@@ -193,7 +204,8 @@ pub(super) fn propose(
         }
     };
     let goal = episode.commands.last().and_then(|given| given.goal.as_ref());
-    let is_unmet = || goal.is_some_and(|goal| !goal.is_met(&task.scene, &state));
+    // A pour ends when the judge sees the arm at rest, however long it takes to draw back.
+    let is_unmet = || goal.is_some_and(|goal| goal.act != Act::Pick || !goal.is_met(&task.scene, &state));
     conversation.is_busy = action.is_some() || matches!(*performer, Performer::Person) && is_unmet();
     if !conversation.is_busy {
         *performer = Performer::Idle;
