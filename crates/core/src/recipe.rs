@@ -83,7 +83,7 @@ impl Default for Recipe {
             on_call: false,
             memory_cap: 500,
             eviction: Eviction::LeastIntervened,
-            pre_intervention_steps: 40,
+            pre_intervention_steps: 200,
             intervention_share: 0.5,
             pre_intervention_share: 0.0,
             max_weight: 10.0,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rand::RngExt;
 use tutelage_core::{
-    episode::{Control, Episode},
+    episode::Control,
     recipe::{Eviction, Recipe},
 };
 
@@ -35,7 +35,7 @@ impl Memory {
 
     pub fn admit(&mut self, recording: Recording) {
         if recording.episode.steps_under(Control::Demonstration) == 0 {
-            self.queue.insert((self.worth(&recording.episode), self.admitted));
+            self.queue.insert((self.worth(&recording), self.admitted));
         }
         self.kept.insert(self.admitted, recording);
         self.admitted += 1;
@@ -44,8 +44,10 @@ impl Memory {
         }
     }
 
-    fn worth(&self, episode: &Episode) -> i64 {
-        let (helped_steps, turn) = (episode.steps_under(Control::Intervention) as i64, self.admitted as i64);
+    fn worth(&self, recording: &Recording) -> i64 {
+        let (episode, turn) = (&recording.episode, self.admitted as i64);
+        let taught = &episode.control[..recording.scripted_steps()];
+        let helped_steps = taught.iter().filter(|&&control| control == Control::Intervention).count() as i64;
         match self.eviction {
             Eviction::LeastIntervened => helped_steps,
             Eviction::MostIntervened => -helped_steps,
@@ -68,6 +70,7 @@ impl Memory {
 
 #[cfg(test)]
 mod tests {
+    use tutelage_core::episode::Episode;
     use tutelage_core::{seed::Stream, task::Task};
 
     use super::*;

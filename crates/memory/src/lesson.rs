@@ -1,8 +1,8 @@
-//! What of a person's recording is worth imitating. The recording itself stays whole.
+//! What of a recording is worth imitating. The recording itself stays whole.
 
 use std::borrow::Cow;
 
-use tutelage_core::episode::{Control, Episode};
+use tutelage_core::episode::{Control, Episode, Outcome};
 
 use crate::Recording;
 
@@ -19,7 +19,11 @@ impl Recording {
     pub fn lesson(&self) -> Option<Cow<'_, Episode>> {
         let episode = &self.episode;
         if !self.header.by_person && self.header.robot.is_none() {
-            return Some(Cow::Borrowed(episode));
+            return match self.scripted_steps() {
+                0 => None,
+                steps if steps == episode.steps() => Some(Cow::Borrowed(episode)),
+                steps => Some(Cow::Owned(episode.only(0..steps))),
+            };
         }
         let is_unwatched_failure =
             !episode.succeeded() && episode.steps_under(Control::Robot) == episode.steps();
@@ -32,6 +36,20 @@ impl Recording {
             }
         };
         (!is_unwatched_failure).then(lesson)
+    }
+
+    /// How many of its first steps count. When the scripted operator runs out of time, all since
+    /// control was last handed back has led nowhere, and such long struggles would swamp the corrections.
+    pub(crate) fn scripted_steps(&self) -> usize {
+        let Episode { control, outcome, .. } = &self.episode;
+        let is_scripted = !self.header.by_person && self.header.robot.is_none();
+        if !is_scripted || *outcome != Some(Outcome::Timeout) || control.contains(&Control::Demonstration) {
+            return control.len();
+        }
+        control
+            .windows(2)
+            .rposition(|pair| pair == [Control::Intervention, Control::Robot])
+            .map_or(0, |last| last + 1)
     }
 }
 
@@ -103,6 +121,13 @@ mod tests {
         let control = [vec![Control::Robot], vec![Control::Intervention; 5]].concat();
         let expected = [9.0, 1.0 / 3.0, 0.5, 0.6, 0.75, 2.0 / 3.0].map(|motion| [motion, -1.0]).concat();
         assert_eq!(smoothed(Episode { actions, control, ..Episode::default() }).actions, expected);
+    }
+
+    #[test]
+    fn a_scripted_time_out_teaches_only_up_to_the_last_hand_back() {
+        assert_eq!(taught("rmrmmrrmmm", Outcome::Timeout, false).unwrap(), "rmrmm");
+        assert_eq!(taught("rrmmm", Outcome::Timeout, false), None);
+        assert_eq!(taught("rrmmm", Outcome::Success, false).unwrap(), "rrmmm");
     }
 
     #[test]

@@ -36,6 +36,11 @@ const PRESS_M: f32 = 0.006;
 const DRAG_STEPS: u32 = 10;
 const UNWIND_STEPS: u32 = 32;
 const NEAR_LIMIT_RAD: f32 = 0.1;
+/// An elbow that has swung through straight rests at its limit, and pulling the hand in only holds it there.
+const LOCKED_STEPS: u32 = 6;
+/// The elbow swings this much further by itself.
+const SWING_RAD: f32 = 0.15;
+const UNLOCKED_RAD: f32 = 1.0;
 const LET_GO_STEPS: u32 = 10;
 /// No move of a recovery goes on for longer.
 const MOST_STEPS: u32 = 50;
@@ -44,6 +49,7 @@ const MOST_STEPS: u32 = 50;
 pub struct Recovery {
     still_at: Vec3,
     steps_still: u32,
+    steps_locked: u32,
     under_way: Option<(Move, u32)>,
 }
 
@@ -53,6 +59,7 @@ enum Move {
     Drag(Vec3),
     LetGo,
     Unwind,
+    Unlock(usize),
 }
 
 impl Recovery {
@@ -73,6 +80,13 @@ impl Recovery {
         self.steps_still += 1;
         if self.still_at.distance(state.tool.translation) > STILL_M || planned.shift_m.length() < pushing_m {
             (self.still_at, self.steps_still) = (state.tool.translation, 0);
+        }
+        let locked = locked_joint(task, state);
+        self.steps_locked = if locked.is_some() { self.steps_locked + 1 } else { 0 };
+        if let Some(joint) = locked.filter(|_| {
+            self.steps_locked > LOCKED_STEPS && !matches!(self.under_way, Some((Move::Unlock(_), _)))
+        }) {
+            self.under_way = Some((Move::Unlock(joint), 0));
         }
         let stalled = self.steps_still > patience;
         let free_to_drag = progress.phase == Phase::Grasp && task.scene.bodies[part].slide.is_none();
@@ -120,6 +134,9 @@ impl Recovery {
                 let shift = if steps < UNWIND_STEPS / 4 { Vec3::Z * 0.05 } else { to_home };
                 intent(shift, Turn::to(home, robot, state).axis_angle.clamp_length_max(0.35), 0.0)
             }
+            Move::Unlock(joint) if steps < UNWIND_STEPS && room_rad(task, state, joint) < UNLOCKED_RAD => {
+                intent(unlocking_way(task, state, joint) * 0.05, Vec3::ZERO, 0.0)
+            }
             Move::LetGo if steps < LET_GO_STEPS => intent(Vec3::ZERO, Vec3::ZERO, GRIPPER_OPEN),
             _ => self.finish(planned),
         }
@@ -131,9 +148,31 @@ impl Recovery {
     }
 }
 
+/// From a joint to the nearer of its limits.
+fn room_rad(task: &Task, state: &SceneState, joint: usize) -> f32 {
+    let [low, high] = task.scene.robot.arm[joint].limits;
+    (state.joints_rad[joint] - low).min(high - state.joints_rad[joint])
+}
+
 fn at_a_limit(task: &Task, state: &SceneState) -> bool {
-    let mut joints = state.joints_rad.iter().zip(&task.scene.robot.arm);
-    joints.any(|(angle, link)| link.limits.iter().any(|limit| (angle - limit).abs() < NEAR_LIMIT_RAD))
+    (0..state.joints_rad.len()).any(|joint| room_rad(task, state, joint) < NEAR_LIMIT_RAD)
+}
+
+/// Outwards until the elbow is straight, and then inwards, which bends it the usual way.
+fn unlocking_way(task: &Task, state: &SceneState, elbow: usize) -> Vec3 {
+    let robot = &task.scene.robot;
+    let reach = |homeward_rad: f32| {
+        let mut joints_rad = state.joints_rad.clone();
+        joints_rad[elbow] += homeward_rad * (robot.home_rad[elbow] - joints_rad[elbow]).signum();
+        let links: Vec<_> = robot.link_poses(&joints_rad).map(|pose| pose.translation).collect();
+        links[elbow + 1] - links[1]
+    };
+    reach(0.0).normalize() * (reach(2.0 * SWING_RAD).length() - reach(0.0).length()).signum()
+}
+
+/// One at its limit between the shoulder and the wrist.
+fn locked_joint(task: &Task, state: &SceneState) -> Option<usize> {
+    (2..state.joints_rad.len() - 3).find(|&joint| room_rad(task, state, joint) < NEAR_LIMIT_RAD)
 }
 
 /// The tool's pose with a fingertip on the part, and the way towards where the part started.
