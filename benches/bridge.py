@@ -11,12 +11,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 TUTELAGE = str(ROOT / "target/release/tutelage")
-CELL = [ROOT / "target/counterpart/bin/python", "-B", ROOT / "tests/counterpart/cell.py"]
+CELL = [f"{ROOT}/target/counterpart/bin/python", "-B", f"{ROOT}/tests/counterpart/cell.py"]
 REAL = ["--backend", "ros2", "--robot", str(ROOT / "tests/counterpart/robot.toml")]
 INSIDE = "TUTELAGE_BENCH_NAMESPACE"
 Process = subprocess.Popen[str]
@@ -70,15 +71,22 @@ def pace(cell: Process, minutes: float) -> dict[str, float]:
     # As in the window, training leaves a core free.
     threads = {"RAYON_NUM_THREADS": str(max(1, (os.cpu_count() or 1) - 1))}
     train = [TUTELAGE, "train", "data", "--out", "trained", "--set", "updates=10000000"]
+    started = time.time()
     with subprocess.Popen(train, env=os.environ | threads) as training:
         operate(cell, "nut-assembly.toml", "--policy", "pretrained", "--episodes", "1")
         training.kill()
-    commands = logged("arm")[-round(1200 * minutes) - 1 : -1]
+    # A guard may have ended the episode early. Homing comes before the first pause.
+    commands = [command for command in logged("arm") if command["time"] > started][:-1]
+    pauses = [i + 1 for i, (a, b) in enumerate(pairwise(commands)) if b["time"] - a["time"] > 0.45]
+    commands = commands[pauses[0] if pauses else 0 :]
+    states = [state["time"] for state in logged("state") if state["time"] > started]
     times, latencies = ([command[key] for command in commands] for key in ("time", "latency_ms"))
     return {
         "rate_hz": (len(times) - 1) / (times[-1] - times[0]),
-        "longest_gap_ms": 1000
-        * max(later - earlier for earlier, later in zip(times, times[1:], strict=False)),
+        "minutes": (times[-1] - times[0]) / 60,
+        "longest_gap_ms": 1000 * max(later - earlier for earlier, later in pairwise(times)),
+        # It logs every 50 ms, so a longer gap is the cell's own stall.
+        "cells_longest_gap_ms": 1000 * max(later - earlier for earlier, later in pairwise(states)),
         "latency_median_ms": statistics.median(latencies),
         "latency_p99_ms": statistics.quantiles(latencies, n=100)[-1],
     }
@@ -87,7 +95,7 @@ def pace(cell: Process, minutes: float) -> dict[str, float]:
 def main(episodes: str = "10", minutes: str = "10") -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        command = [*CELL, ROOT / "target/counterpart/scene.mjb", "--seed", "100"]
+        command = [*CELL, f"{ROOT}/target/counterpart/scene.mjb", "--seed", "100"]
         with (
             open("log", "w") as log,
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, text=True) as cell,
@@ -104,5 +112,9 @@ def main(episodes: str = "10", minutes: str = "10") -> None:
 if __name__ == "__main__":
     if INSIDE not in os.environ:
         enter = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-        os.execvpe(enter[0], [*enter, sys.executable, *sys.argv], os.environ | {INSIDE: "1"})
+        os.execvpe(
+            enter[0],
+            [*enter, sys.executable, *sys.argv],
+            os.environ | {INSIDE: "1", "OPENBLAS_NUM_THREADS": "1"},
+        )
     main(*sys.argv[1:])

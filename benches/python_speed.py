@@ -5,18 +5,15 @@ cargo build --release
 python benches/python_speed.py
 """
 
-import json
 import statistics
-import subprocess
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from binary import call
 
 import tutelage
 
-BINARY = Path(__file__).parent.parent / "target/release/tutelage"
 FIRST_SEED = 9000
 EPISODES = 64
 REPEATS = 5
@@ -24,10 +21,8 @@ REPEATS = 5
 
 def native_rate(task: str) -> float:
     """Of the whole process, which also runs the policy."""
-    arguments = f"eval {task} --policy pretrained --jobs 1 --episodes {EPISODES} --seed {FIRST_SEED} --json"
-    started = time.perf_counter()
-    steps = json.loads(subprocess.check_output([BINARY, *arguments.split()]))["control_steps"]
-    return float(steps) / (time.perf_counter() - started)
+    done = call(f"eval {task} --policy pretrained --jobs 1 --episodes {EPISODES} --seed {FIRST_SEED}")
+    return float(done.result["control_steps"]) / done.seconds
 
 
 def play(task: str, plans: list[list[Any]] | None) -> tuple[float, list[list[Any]]]:

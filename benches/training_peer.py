@@ -1,7 +1,6 @@
 """Training samples a second, for Tutelage and for PyTorch on networks of the same shapes.
 
-    pip install torch torchvision
-    python benches/training_peer.py
+`benches/peers` installs PyTorch and runs this.
 
 Tutelage is timed through `tutelage train`, with its real loss and fresh batches, pictures drawn.
 PyTorch gets one fixed batch and a squared error. The two take turns, and each figure is a median.
@@ -9,7 +8,6 @@ PyTorch gets one fixed batch and a squared error. The two take turns, and each f
 
 import json
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,9 +17,9 @@ from typing import Any
 
 import torch
 import torchvision
+from binary import call
 
 ROOT = Path(__file__).resolve().parent.parent
-TUTELAGE = ROOT / "target/release/tutelage"
 TURNS = 3
 WINDOW, STATE, OUTPUTS = 10, 23, 75
 Network = tuple[Any, Callable[[], Any]]
@@ -78,30 +76,26 @@ def pytorch_seconds(case: Case) -> float:
     return ends[-1] - ends[0]
 
 
-def tutelage_seconds(case: Case, episodes: Path) -> float:
+def tutelage_seconds(case: Case, folder: Path) -> float:
     """As for PyTorch, starting up and the first update are left out."""
     seconds = []
     for updates in (1, 1 + case.updates):
-        with tempfile.TemporaryDirectory() as folder:
-            settings = [*case.arguments.split(), "--set", f"updates={updates}"]
-            started = time.perf_counter()
-            subprocess.run(
-                [TUTELAGE, "train", episodes, "--out", f"{folder}/out", *settings],
-                check=True,
-                capture_output=True,
-            )
-            seconds.append(time.perf_counter() - started)
+        seconds.append(
+            call(f"train episodes --out out {case.arguments} --set updates={updates}", folder).seconds
+        )
+        (folder / "out").unlink()
     return seconds[1] - seconds[0]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        task, episodes = Path(folder, "task.toml"), Path(folder, "episodes")
         # Its crops are then 84 pixels wide.
-        task.write_text("image_px = 93\n" + (ROOT / "tasks/nut-assembly.toml").read_text())
-        subprocess.run([TUTELAGE, "collect", task, "--out", episodes], check=True, capture_output=True)
+        Path(folder, "task.toml").write_text(
+            "image_px = 93\n" + (ROOT / "tasks/nut-assembly.toml").read_text()
+        )
+        call("collect task.toml --out episodes", Path(folder))
         for case in CASES:
-            turns = [(tutelage_seconds(case, episodes), pytorch_seconds(case)) for _ in range(TURNS)]
+            turns = [(tutelage_seconds(case, Path(folder)), pytorch_seconds(case)) for _ in range(TURNS)]
             own, peer = (
                 case.samples * case.updates / statistics.median(side) for side in zip(*turns, strict=True)
             )

@@ -1,23 +1,20 @@
 """Times SmolVLM in Tutelage and in PyTorch, and prints the reference values that its test holds.
 
-pip install torch torchvision transformers pillow num2words
-cargo build --release
+`benches/peers` installs PyTorch and runs this.
 """
 
-import json
 import statistics
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import torch
+from binary import call
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 REPOSITORY = "HuggingFaceTB/SmolVLM-256M-Instruct"
-BINARY = Path(__file__).parent.parent / "target/release/tutelage"
 QUESTION = "What colour is this?"
 # Tutelage adds this itself.
 REMINDER = "Look at the object in the image. "
@@ -53,10 +50,7 @@ def inputs_for(picture: Image.Image) -> dict[str, torch.Tensor]:
 def own_answer(picture: Image.Image) -> tuple[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         picture.save(f"{folder}/picture.png")
-        call = [str(BINARY), "chat", "--json", "--image", "picture.png", QUESTION]
-        turn = json.loads(subprocess.run(call, cwd=folder, check=True, capture_output=True).stdout)["turns"][
-            0
-        ]
+        turn = call(f"chat --image picture.png '{QUESTION}'", Path(folder)).result["turns"][0]
     return turn["reply"]["text"].removeprefix("My guess: "), turn["seconds"]
 
 

@@ -58,15 +58,6 @@ fn recorded_episodes_replay_bit_for_bit() {
     }
 }
 
-/// Stands for every episode that has been stored in format 1.
-#[test]
-fn a_stored_format_1_episode_still_opens_and_trains() {
-    let sandbox = Sandbox::new();
-    sandbox.write("episode.parquet", include_bytes!("data/format-1.parquet"));
-    assert_eq!(sandbox.json("inspect episode.parquet")["successes"], 1);
-    assert_eq!(sandbox.json("train . --out policy.safetensors --set updates=1")["episodes"], 1);
-}
-
 #[test]
 fn the_streams_give_different_starts_for_one_number() {
     let task = task("nut-assembly");

@@ -21,6 +21,7 @@ mod physics_limits;
 mod pouring;
 mod robomimic;
 mod shards;
+mod stored;
 mod studies;
 mod support;
 #[cfg(feature = "window")]

@@ -21,14 +21,15 @@ _RETRIES = 10
 _MAX_FAILURES_IN_A_ROW = 50
 
 
-@ray.remote(max_retries=_RETRIES)
-def _evaluate(task: _native.Task, policy: str | bytes, seed: int, episodes: int, shard: str) -> str:
+def _evaluate_shard(task: _native.Task, policy: str | bytes, seed: int, episodes: int, shard: str) -> str:
     return _native.evaluate(task, policy, seed, episodes, shard)
 
 
-@ray.remote(max_retries=_RETRIES)
-def _record(task: _native.Task, policy: str | bytes, numbers: list[int]) -> list[bytes]:
+def _record_episodes(task: _native.Task, policy: str | bytes, numbers: list[int]) -> list[bytes]:
     return _native.record(task, policy, numbers)
+
+
+_evaluate, _record = map(ray.remote(max_retries=_RETRIES), [_evaluate_shard, _record_episodes])
 
 
 def _share(task: _native.Task, policy: str | os.PathLike[str]) -> tuple[Any, Any]:

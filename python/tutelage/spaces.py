@@ -69,9 +69,11 @@ class Bank:
             (key, slice(end - size, end)) for (key, size), end in zip(self.task.keys, ends, strict=True)
         ]
         self._images = self.native.images
-        boxes = {key: spaces.Box(-_LARGEST_VALUE, _LARGEST_VALUE, (size,)) for key, size in self.task.keys}
+        boxes: dict[str, spaces.Space[Any]] = {
+            key: spaces.Box(-_LARGEST_VALUE, _LARGEST_VALUE, (size,)) for key, size in self.task.keys
+        }
         boxes |= {key: spaces.Box(0, 255, (side, side, 3), np.uint8) for key, side in self._images}
-        self.observation_space: spaces.Space[Observation] = spaces.Dict(dict(boxes))
+        self.observation_space: spaces.Space[Any] = spaces.Dict(boxes)
         largest = _LARGEST_GOAL if actions == "absolute" else np.ones(self.task.action_size, np.float32)
         self.action_space = spaces.Box(-largest, largest)
 

@@ -89,6 +89,8 @@ struct Counterpart<'a> {
 impl<'a> Counterpart<'a> {
     fn start(sandbox: &'a Sandbox, arguments: &str) -> Self {
         let mut command = Command::new(Path::new(ROOT).join("target/counterpart/bin/python"));
+        // Its spare threads would spin, and starve the cell.
+        command.env("OPENBLAS_NUM_THREADS", "1");
         command.args([
             "-B",
             &format!("{ROOT}/tests/counterpart/cell.py"),

@@ -6,6 +6,7 @@ Lines on its standard input disturb it: lay-out, nan, push BODY NEWTONS.
 """
 
 import argparse
+import gc
 import io
 import json
 import math
@@ -130,6 +131,8 @@ class Cell:
                     sys.exit()
 
     def run(self) -> None:
+        # A full collection of what the imports made would stall it.
+        gc.freeze()
         due, states = time.monotonic(), 0
         while True:
             self.obey()

@@ -229,7 +229,7 @@ impl RobotFile {
                 .position(|joint| joint == name)
                 .ok_or_else(|| tutelage_core::unknown("joint", name, &self.joints))?;
             let home = robot.home_rad[joint];
-            (low..=high).contains(&home).then_some(()).ok_or(format!(
+            (low..=high).contains(&home).ok_or(format!(
                 "limits.joints_rad.{name} leaves out its home, at {home}; give [least, most] around it"
             ))
         })

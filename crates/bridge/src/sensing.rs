@@ -56,7 +56,8 @@ impl Sensing {
             self.earlier = self.next.replace(now.clone());
         }
         let (earlier, robot) = (self.earlier.as_ref().unwrap_or(&now), &task.scene.robot);
-        let per_second = |from, to| seconds(from, to).filter(|&span_s| span_s > 0.0).map_or(0.0, f32::recip);
+        let per_second =
+            |from, to| seconds(from, to).filter(|&span_s| span_s > 0.0).map_or_default(f32::recip);
 
         let [arm, gripper] =
             [(&earlier.arm, &now.arm), (&earlier.gripper, &now.gripper)].map(|(before, after)| {

@@ -4,7 +4,7 @@
 //! y / depth below it. Coverage is decided on rays from the eye, so no triangle needs clipping.
 
 use bevy::math::{Vec3, Vec3A};
-use wide::{CmpGe, CmpGt, f32x8, i32x8};
+use wide::{f32x8, i32x8};
 
 use crate::{Part, Picture};
 
@@ -46,7 +46,7 @@ pub struct Raster {
 impl Raster {
     pub fn new(side_px: usize) -> Self {
         let offset = |column: usize| column as f32 - centre_px(side_px);
-        let offsets = |first: usize| f32x8::new(std::array::from_fn(|lane| offset(first + lane)));
+        let offsets = |first: usize| f32x8::from_array(std::array::from_fn(|lane| offset(first + lane)));
         let offsets_px: Vec<_> = (0..side_px).step_by(LANES).map(offsets).collect();
         let empty = Block { nearness: f32x8::ZERO, paint: i32x8::ZERO };
         Self { side_px, blocks: vec![empty; offsets_px.len() * side_px], offsets_px }
@@ -68,8 +68,8 @@ impl Raster {
     /// `paint_at` is given the share that each corner has in a point of the triangle.
     pub fn fill_with(&mut self, corners: [Vec3A; 3], window: Window, paint_at: impl Fn(Vec3) -> Paint) {
         self.scan(corners, window, |weights, shown| {
-            let (weights, shown) = (weights.map(f32x8::to_array), shown.move_mask());
-            i32x8::new(std::array::from_fn(|lane| {
+            let (weights, shown) = (weights.map(f32x8::to_array), shown.to_bitmask());
+            i32x8::from_array(std::array::from_fn(|lane| {
                 let weights = Vec3::from(weights.map(|lanes| lanes[lane]));
                 if shown >> lane & 1 == 1 { paint_at(weights / weights.element_sum()).0 } else { 0 }
             }))
@@ -92,9 +92,9 @@ impl Raster {
             let blocks = &mut self.blocks[row * self.offsets_px.len() + across.start..][..offsets_px.len()];
             for (block, &right_px) in blocks.iter_mut().zip(offsets_px) {
                 let [u, v, w, nearness] = [0, 1, 2, 3].map(|i| per_column[i].mul_add(right_px, at_row[i]));
-                let shown = u.fast_min(v).fast_min(w).cmp_ge(f32x8::ZERO) & nearness.cmp_gt(block.nearness);
-                block.nearness = shown.blend(nearness, block.nearness);
-                block.paint = bytemuck::cast::<_, i32x8>(shown).blend(paint([u, v, w], shown), block.paint);
+                let shown = u.fast_min(v).fast_min(w).simd_ge(f32x8::ZERO) & nearness.simd_gt(block.nearness);
+                block.nearness = shown.select(nearness, block.nearness);
+                block.paint = bytemuck::cast::<_, i32x8>(shown).select(paint([u, v, w], shown), block.paint);
             }
             down_px += f32x8::ONE;
         }
@@ -113,7 +113,7 @@ impl Raster {
                 colour[first..][..LANES]
                     .copy_from_slice(&paint.map(|[red, green, blue, _]| [red, green, blue]));
                 parts[first..][..LANES].copy_from_slice(&paint.map(|[.., part]| Part(part)));
-                depth_m[first..][..LANES].copy_from_slice((f32x8::ONE / block.nearness).as_array_ref());
+                depth_m[first..][..LANES].copy_from_slice((f32x8::ONE / block.nearness).as_array());
             }
         }
         colour.truncate(pixels);

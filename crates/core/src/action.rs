@@ -67,7 +67,7 @@ impl ActionSpace {
 
     /// Clips each value to its range. A value that is not a number asks for no motion.
     pub fn action(self, mut value: impl FnMut(usize) -> f32) -> Action {
-        let clipped = |i| Some(value(i)).filter(|v| !v.is_nan()).map_or(0.0, |v| v.clamp(-1.0, 1.0));
+        let clipped = |i| Some(value(i)).filter(|v| !v.is_nan()).map_or_default(|v| v.clamp(-1.0, 1.0));
         match self {
             Self::Pose => Action::Pose(std::array::from_fn(clipped)),
             Self::Yaw => Action::Yaw(std::array::from_fn(clipped)),

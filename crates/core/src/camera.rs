@@ -27,8 +27,12 @@ impl Camera {
 
     /// Where a point in the world shows, from (0, 0) at the top left to (1, 1).
     pub fn share_of_picture(&self, state: &SceneState, point: Vec3) -> Vec2 {
-        let seen = self.in_world(state).inverse() * point;
-        Vec2::new(-seen.x, seen.y) / (2.0 * seen.z * (self.fovy_deg.to_radians() / 2.0).tan()) + 0.5
+        pinhole(self.in_world(state), point) * self.focal_length() + 0.5
+    }
+
+    /// In picture heights.
+    pub fn focal_length(&self) -> f32 {
+        0.5 / (self.fovy_deg.to_radians() / 2.0).tan()
     }
 
     pub fn in_world(&self, state: &SceneState) -> Pose {
@@ -40,4 +44,10 @@ impl Camera {
         let pose = Pose::from_parts(self.at.into(), Quat::from_xyzw(x, y, z, w).normalize());
         if self.on_tool { tool * pose } else { pose }
     }
+}
+
+/// How far right of and below a picture's middle a point shows, in focal lengths.
+pub fn pinhole(camera: Pose, point: Vec3) -> Vec2 {
+    let seen = camera.inverse_transform_point(point);
+    Vec2::new(-seen.x, seen.y) / seen.z
 }

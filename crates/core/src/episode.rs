@@ -74,6 +74,11 @@ impl Episode {
         &self.actions[step * size..][..size]
     }
 
+    /// Whether this step's action closes the fingers.
+    pub fn closes(&self, step: usize) -> bool {
+        self.action(step).last().is_some_and(|&gripper| gripper > 0.0)
+    }
+
     pub fn succeeded(&self) -> bool {
         self.outcome == Some(Outcome::Success)
     }

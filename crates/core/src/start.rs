@@ -82,8 +82,7 @@ impl Start {
         Self::search(task, Seed::default(), &[], TRIES_WHEN_CHECKING).ok_or(crowded)?;
         let fits = task.pour.is_none()
             || Self::with_objects(task, Seed::default(), &Errand::most_crowded()).is_some();
-        fits.then_some(())
-            .ok_or("pour: six objects hardly fit; widen radius_m or bearing_deg, or narrow lane_m".into())
+        fits.ok_or("pour: six objects hardly fit; widen radius_m or bearing_deg, or narrow lane_m".into())
     }
 
     /// Draws again for as long as two parts that have start ranges overlap.

@@ -6,7 +6,8 @@ use base64::prelude::*;
 use image::{DynamicImage, RgbImage};
 use serde_json::{Value, json};
 use tutelage_core::{Error, Result};
-use ureq::{Agent, AgentBuilder};
+use tutelage_language::hub;
+use ureq::{Agent, http::Uri};
 
 use crate::photo;
 
@@ -37,23 +38,20 @@ impl Endpoint {
             "{}/chat/completions",
             base.trim().trim_end_matches('/').trim_end_matches("/chat/completions")
         );
-        // A redirect would take the picture somewhere that the user did not name.
-        let agent = AgentBuilder::new().timeout(time_limit).timeout_connect(time_limit).redirects(0).build();
-        let parsed =
-            agent.post(&url).request_url().ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        // A redirect or a proxy would take the picture somewhere that the user did not name.
+        let direct = hub::client().max_redirects(0).proxy(None);
+        let agent = direct.timeout_global(Some(time_limit)).http_status_as_error(false).build().new_agent();
+        let parsed = url.parse().ok().filter(|url: &Uri| matches!(url.scheme_str(), Some("http" | "https")));
         let parsed = parsed.ok_or_else(|| wrong("give an address such as http://127.0.0.1:8080/v1"))?;
-        if parsed.as_url().password().is_some()
-            || !parsed.as_url().username().is_empty()
-            || parsed.as_url().query().is_some()
-        {
+        if parsed.authority().is_some_and(|place| place.as_str().contains('@')) || parsed.query().is_some() {
             return Err(wrong(&format!(
                 "leave credentials and queries out of the address; a key goes in {KEY_VARIABLE}"
             )));
         }
         let key = key.map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
-        let host = parsed.host().trim_matches(['[', ']']);
+        let host = parsed.host().unwrap_or_default().trim_matches(['[', ']']);
         let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
-        if key.is_some() && parsed.scheme() == "http" && !is_local {
+        if key.is_some() && parsed.scheme_str() == Some("http") && !is_local {
             return Err(wrong(&format!(
                 "http would show {KEY_VARIABLE} to the network; use https, or unset it"
             )));
@@ -92,16 +90,16 @@ impl Endpoint {
         loop {
             tries += 1;
             let request = self.key.iter().fold(self.agent.post(&self.url), |request, key| {
-                request.set("Authorization", &format!("Bearer {key}"))
+                request.header("Authorization", &format!("Bearer {key}"))
             });
             let (problem, asked_pause) = match request.send_json(body) {
-                Ok(response) | Err(ureq::Error::Status(_, response)) => {
-                    let (status, mut text) = (response.status(), String::new());
-                    let asked_pause = response
-                        .header("Retry-After")
-                        .and_then(|seconds| seconds.parse().ok())
+                Ok(response) => {
+                    let (status, mut text) = (response.status().as_u16(), String::new());
+                    let asked_pause = (response.headers().get("Retry-After"))
+                        .and_then(|seconds| seconds.to_str().ok()?.parse().ok())
                         .map(Duration::from_secs);
-                    let read = response.into_reader().take(MAX_REPLY_BYTES).read_to_string(&mut text);
+                    let read =
+                        response.into_body().into_reader().take(MAX_REPLY_BYTES).read_to_string(&mut text);
                     let problem = format!("answered {status} {}", self.quoted(&text));
                     match (status, read) {
                         (200, Ok(_)) => return Ok(text),
@@ -119,9 +117,7 @@ impl Endpoint {
                         }
                     }
                 }
-                Err(ureq::Error::Transport(cause)) => {
-                    (format!("gave no answer ({})", self.quoted(&cause.to_string())), None)
-                }
+                Err(cause) => (format!("gave no answer ({})", self.quoted(&cause.to_string())), None),
             };
             if tries == TRIES {
                 let cure = format!(

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use wide::f32x8;
 
 use crate::store::Vectors;
 
@@ -46,10 +45,9 @@ pub struct Found {
     pub is_familiar: bool,
 }
 
-/// Of unit vectors, whose length is a multiple of eight.
+/// Of unit vectors. The sum may be taken in any order, so it uses SIMD.
 pub fn similarity(a: &[f32], b: &[f32]) -> f32 {
-    let pairs = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    pairs.fold(f32x8::ZERO, |sum, (&a, &b)| f32x8::from(a).mul_add(b.into(), sum)).reduce_add()
+    a.iter().zip(b).fold(0.0, |sum, (a, &b)| sum.algebraic_add(a.algebraic_mul(b)))
 }
 
 impl Index {

@@ -53,8 +53,11 @@ pub(crate) fn phrase(words: &[Word]) -> Option<Range<usize>> {
         });
         let mut end = start + 2 + after.position(|word| word.is_in(NOUNS))?;
         let tail = words[end..].iter().take_while(|word| word.is_in(PLACES) || word.is_in("on in at to the"));
-        end +=
-            tail.enumerate().filter(|(_, word)| word.is_in(PLACES)).last().map_or(0, |(place, _)| place + 1);
+        end += tail
+            .enumerate()
+            .filter(|(_, word)| word.is_in(PLACES))
+            .last()
+            .map_or_default(|(place, _)| place + 1);
         Some(start..end)
     };
     (0..words.len()).filter(|&start| words[start].is_in(DETERMINERS)).find_map(noun_phrase)

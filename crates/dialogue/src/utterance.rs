@@ -89,7 +89,7 @@ fn lead(clause: &[Word]) -> usize {
             .iter()
             .position(|word| word.is_in("its"))
             .or(clause.iter().take(1).position(|word| word.is_in("thats")))
-            .map_or(0, |place| place + 1),
+            .map_or_default(|place| place + 1),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The frozen text encoder: sentences and words to vectors.
 
-use tokenizers::Tokenizer;
+use tokenizers::{EncodeOptions, Tokenizer};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::{
@@ -71,14 +71,16 @@ impl Encoder {
     }
 
     fn tokens(&self, text: &str) -> Vec<u32> {
-        self.tokeniser.encode_fast(text, false).map_or(vec![UNKNOWN], |encoding| encoding.get_ids().to_vec())
+        let whole = EncodeOptions::no_specials().without_padding().without_truncation();
+        self.tokeniser
+            .encode(text, &whole)
+            .wait()
+            .map_or(vec![UNKNOWN], |encodings| encodings[0].ids().to_vec())
     }
 }
 
 fn decode_tokeniser(bytes: &[u8]) -> Result<Tokenizer, String> {
-    let mut tokeniser =
-        Tokenizer::from_bytes(bytes).map_err(|_| "tokenizer.json is not a whole tokeniser")?;
-    tokeniser.with_padding(None).with_truncation(None).map_err(|cause| cause.to_string())?;
+    let tokeniser = tokenizers::from_bytes(bytes).map_err(|_| "tokenizer.json is not a whole tokeniser")?;
     let mut fingerprint = Xxh3::new();
     for token in (0..=VOCABULARY as u32).filter_map(|number| tokeniser.id_to_token(number)) {
         fingerprint.update(token.as_bytes());

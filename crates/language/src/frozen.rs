@@ -51,7 +51,6 @@ impl<'a> Weights<'a> {
     pub fn check(self, fingerprint: u64) -> Result<(), String> {
         let found = self.fingerprint.digest();
         (found == fingerprint)
-            .then_some(())
             .ok_or(format!("its weights are damaged, or are another model's ({found:016x})"))
     }
 

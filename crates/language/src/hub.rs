@@ -1,17 +1,20 @@
 //! Finds a pretrained model's files: in a folder that the user names, in the Hugging Face cache, or on the hub.
 
 use std::{
-    env,
+    env, fs,
     io::Read,
     path::{Path, PathBuf},
     sync::{Mutex, OnceLock},
     time::Duration,
 };
 
-use hf_hub::{Cache, Repo};
 use indicatif::{ProgressBar, ProgressStyle};
 use tutelage_core::{Error, Result, files};
-use ureq::AgentBuilder;
+use ureq::{
+    config::ConfigBuilder,
+    tls::{RootCerts, TlsConfig},
+    typestate::AgentScope,
+};
 
 const FILES: [&str; 2] = ["tokenizer.json", "model.safetensors"];
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
@@ -95,7 +98,7 @@ impl Source {
         if let Some(folder) = folder.map(Path::to_owned).or_else(|| path(about.variable)) {
             return Ok(Self { about, place: Place::Folder(folder) });
         }
-        // hf-hub reads only some of the variables that the hub's own client does.
+        // The variables that the hub's own client reads, in its order.
         let cache = path("HF_HUB_CACHE")
             .or_else(|| Some(path("HF_HOME")?.join("hub")))
             .or_else(|| Some(path("XDG_CACHE_HOME")?.join("huggingface/hub")))
@@ -124,8 +127,7 @@ impl Source {
                 format!("the folder needs {} from https://huggingface.co/{repository}", FILES.join(" and "))
             }
             Place::Hub { cache, .. } => {
-                let folder = cache.join(Repo::model(repository.into()).folder_name());
-                format!("delete {} so that it is downloaded again", folder.display())
+                format!("delete {} so that it is downloaded again", shelf(cache, repository).display())
             }
         }
     }
@@ -137,58 +139,71 @@ impl Source {
             Place::Folder(folder) => {
                 return Err(Error::input(folder.display(), format_args!("has no {name}; {}", self.cure())));
             }
-            Place::Hub { cache, endpoint, is_offline } => (Cache::new(cache.clone()), endpoint, *is_offline),
+            Place::Hub { cache, endpoint, is_offline } => (cache, endpoint, *is_offline),
         };
-        if let Some(path) = cache.model(repository.into()).get(name) {
+        let shelf = shelf(cache, repository);
+        if let Ok(commit) = fs::read_to_string(shelf.join("refs/main"))
+            && let path = shelf.join("snapshots").join(commit.trim()).join(name)
+            && path.is_file()
+        {
             return Ok(path);
         }
         let missing = |problem: String| {
             Error::Failed(format!(
                 "{role} {repository} ({megabytes} MB) is not in {}, and {problem}; run once with a connection, \
                  or put its {} in a folder and name that with {option} or {variable}",
-                cache.path().display(),
+                cache.display(),
                 FILES.join(" and "),
             ))
         };
         if is_offline {
             return Err(missing("HF_HUB_OFFLINE forbids a download".into()));
         }
-        download(&cache, endpoint, repository, name)
+        download(&shelf, endpoint, repository, name)
             .map_err(|cause| missing(format!("the download failed ({cause})")))
     }
 }
 
-/// hf-hub's own download wants the commit from a ranged request, which mirrors leave it out of. This asks
-/// as the hub's Python client does. The models are public, so the user's token stays at home.
+/// A model's folder in the cache that the hub's own client keeps.
+fn shelf(cache: &Path, repository: &str) -> PathBuf {
+    cache.join(format!("models--{}", repository.replace('/', "--")))
+}
+
+/// The settings of an HTTP client that trusts the system's certificates.
+pub fn client() -> ConfigBuilder<AgentScope> {
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    ureq::Agent::config_builder().tls_config(tls.build())
+}
+
+/// Asks as the hub's Python client does; the `hf-hub` crate would bring an async runtime for two requests.
+/// The models are public, so the user's token stays at home.
 fn download(
-    cache: &Cache,
+    shelf: &Path,
     endpoint: &str,
     repository: &str,
     name: &str,
 ) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let agent = |redirects| {
-        AgentBuilder::new().try_proxy_from_env(true).timeout_read(SILENCE_LIMIT).redirects(redirects).build()
+        client().timeout_per_read(Some(SILENCE_LIMIT)).max_redirects(redirects).build().new_agent()
     };
     let url = format!("{endpoint}/{repository}/resolve/main/{name}");
-    let head = agent(0).head(&url).call()?;
-    let commit =
-        head.header("x-repo-commit").filter(|commit| commit.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    let head = agent(0).head(&url).call().map_err(|cause| format!("{url}: {cause}"))?;
+    let commit = head.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
+    let commit = commit.filter(|commit| commit.bytes().all(|digit| digit.is_ascii_hexdigit()));
     let commit = commit.ok_or_else(|| format!("{url} names no commit"))?;
-    let response = agent(5).get(&url).call()?;
+    let body = agent(5).get(&url).call()?.into_body();
 
     let style = ProgressStyle::with_template("{prefix:>24} [{bar:30}] {bytes}/{total_bytes} ({eta} left)")?;
-    let length = response.header("content-length").and_then(|length| length.parse().ok());
-    let bar = ProgressBar::new(length.unwrap_or(0))
+    let bar = ProgressBar::new(body.content_length().unwrap_or(0))
         .with_style(style.progress_chars("=> "))
         .with_prefix(name.to_owned());
     let mut bytes = Vec::new();
-    bar.wrap_read(response.into_reader().take(MAX_DOWNLOAD_BYTES)).read_to_end(&mut bytes)?;
+    bar.wrap_read(body.into_reader().take(MAX_DOWNLOAD_BYTES)).read_to_end(&mut bytes)?;
     bar.finish_and_clear();
 
-    let folder = cache.path().join(Repo::model(repository.into()).folder_name());
-    let path = folder.join("snapshots").join(commit).join(name);
+    let path = shelf.join("snapshots").join(commit).join(name);
     files::replace(&path, &bytes)?;
-    files::replace(&folder.join("refs/main"), commit.as_bytes())?;
+    files::replace(&shelf.join("refs/main"), commit.as_bytes())?;
     Ok(path)
 }
 

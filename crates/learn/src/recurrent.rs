@@ -116,7 +116,7 @@ impl Recurrent {
         crops: impl Fn(usize) -> Vec<f32>,
         device: &Device,
     ) -> Tensor<2> {
-        let side = policy.sight.as_ref().map_or(0, |sight| crop_px(sight.side_px));
+        let side = policy.sight.as_ref().map_or_default(|sight| crop_px(sight.side_px));
         let seen =
             self.encoders.iter().enumerate().map(|(camera, encoder)| {
                 encoder.forward(Maps { values: rows(crops(camera), 3, device), side })
@@ -192,11 +192,14 @@ impl Trainer<'_> {
                 states.extend(scaled_state(policy, episode.observation(step)).map(noise));
                 actions.extend(episode.action(step));
                 weights.push(
-                    weighted.weights.get(start + offset).map_or(0.0, |weight| (weight / mean_weight) as f32),
+                    weighted
+                        .weights
+                        .get(start + offset)
+                        .map_or_default(|weight| (weight / mean_weight) as f32),
                 );
                 shots.push((episode, step, policy.cameras().iter().map(|_| rng.random()).collect()));
             }
-            let crops: Vec<Vec<_>> = darkroom.map_or(Vec::new(), |darkroom| {
+            let crops: Vec<Vec<_>> = darkroom.map_or_default(|darkroom| {
                 let crops = shots.par_iter().map_init(
                     || darkroom.bench(),
                     |bench, (episode, step, corners)| {

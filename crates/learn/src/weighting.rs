@@ -39,10 +39,8 @@ impl Trainer<'_> {
         policy: &Description,
         episodes: &[&'a Episode],
     ) -> Result<Vec<Weighted<'a>>> {
-        let classes: Vec<_> = episodes
-            .iter()
-            .map(|episode| classify(&episode.control, self.recipe.pre_intervention_steps))
-            .collect();
+        let classes: Vec<_> =
+            episodes.iter().map(|episode| classify(episode, self.recipe.pre_intervention_steps)).collect();
         let of_class = self.method.weights_of(&classes, self.recipe);
         let mut weighted: Vec<_> = (episodes.iter().zip(classes))
             .map(|(episode, classes)| Weighted {

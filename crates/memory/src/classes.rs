@@ -1,6 +1,10 @@
 //! Sirius's four classes of step.
 
-use tutelage_core::episode::Control;
+use tutelage_core::episode::{Control, Episode};
+
+/// An operator may take this long to notice a bad grasp and react.
+const NOTICING_STEPS: usize = 40;
+const CLOSING_STEPS: usize = 10;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Class {
@@ -12,34 +16,57 @@ pub enum Class {
 }
 
 /// Up to `window` robot steps before each takeover are pre-intervention.
-pub fn classify(control: &[Control], window: usize) -> Vec<Class> {
-    let mut classes = vec![Class::Robot; control.len()];
-    let mut steps_left = 0;
-    for (class, control) in classes.iter_mut().zip(control).rev() {
-        (*class, steps_left) = match control {
-            Control::Demonstration => (Class::Demonstration, 0),
-            Control::Intervention => (Class::Intervention, window),
-            Control::Robot if steps_left > 0 => (Class::PreIntervention, steps_left - 1),
-            Control::Robot => (Class::Robot, 0),
-        };
+///
+/// Blame stops at a grasp that held for longer than an operator takes to notice a bad one. Otherwise a
+/// memory of corrected episodes would hold nothing on how to pick the part up.
+pub fn classify(episode: &Episode, window: usize) -> Vec<Class> {
+    let mut classes = Vec::with_capacity(episode.steps());
+    for run in episode.control.chunk_by(|a, b| a == b) {
+        let (start, end) = (classes.len(), classes.len() + run.len());
+        classes.resize(end, Class::from(run[0]));
+        if run[0] == Control::Robot && episode.control.get(end) == Some(&Control::Intervention) {
+            let earliest = end.saturating_sub(window).max(start);
+            let held = |&step: &usize| {
+                !episode.closes(step - 1) && (step..step + NOTICING_STEPS).all(|step| episode.closes(step))
+            };
+            let grasp = (earliest + 1..end.saturating_sub(NOTICING_STEPS)).rfind(held);
+            classes[grasp.map_or(earliest, |step| step + CLOSING_STEPS)..].fill(Class::PreIntervention);
+        }
     }
     classes
+}
+
+impl From<Control> for Class {
+    fn from(control: Control) -> Self {
+        match control {
+            Control::Demonstration => Self::Demonstration,
+            Control::Robot => Self::Robot,
+            Control::Intervention => Self::Intervention,
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn classified(control: &str, window: usize) -> String {
-        let control = control.chars().map(|letter| match letter {
+    /// A step for each letter. In `R` the robot has its fingers closed.
+    fn classified(letters: &str, window: usize) -> String {
+        let control = letters.chars().map(|letter| match letter {
             'd' => Control::Demonstration,
             'i' => Control::Intervention,
             _ => Control::Robot,
         });
-        classify(&control.collect::<Vec<_>>(), window)
-            .iter()
-            .map(|&class| ['d', 'r', 'i', 'p'][class as usize])
-            .collect()
+        let actions = letters.chars().map(|letter| if letter == 'R' { 1.0 } else { -1.0 }).collect();
+        let episode = Episode { control: control.collect(), actions, ..Episode::default() };
+        classify(&episode, window).iter().map(|&class| ['d', 'r', 'i', 'p'][class as usize]).collect()
+    }
+
+    #[test]
+    fn blame_stops_at_a_grasp_that_held() {
+        let blamed = |held| classified(&format!("rrrrr{}i", "R".repeat(held)), 200).matches('p').count();
+        assert_eq!(blamed(60), 60 - CLOSING_STEPS);
+        assert_eq!(blamed(30), 35);
     }
 
     #[test]

@@ -47,9 +47,9 @@ impl Recording {
             return control.len();
         }
         control
-            .windows(2)
-            .rposition(|pair| pair == [Control::Intervention, Control::Robot])
-            .map_or(0, |last| last + 1)
+            .array_windows()
+            .rposition(|&pair| pair == [Control::Intervention, Control::Robot])
+            .map_or_default(|last| last + 1)
     }
 }
 
@@ -58,7 +58,7 @@ impl Recording {
 fn smoothed(episode: Episode) -> Episode {
     let motion = |step: usize, axis: usize| {
         let is_alike = |other: &usize| {
-            episode.control[*other] != Control::Robot && closes(&episode, *other) == closes(&episode, step)
+            episode.control[*other] != Control::Robot && episode.closes(*other) == episode.closes(step)
         };
         let earlier = (0..step).rev().take(SMOOTHING_STEPS).take_while(is_alike);
         let around = (step..episode.steps()).take(SMOOTHING_STEPS + 1).take_while(is_alike).chain(earlier);
@@ -75,15 +75,11 @@ fn smoothed(episode: Episode) -> Episode {
     Episode { actions, ..episode }
 }
 
-fn closes(episode: &Episode, step: usize) -> bool {
-    episode.action(step).last().is_some_and(|&gripper| gripper > 0.0)
-}
-
 fn is_pause(episode: &Episode, step: usize) -> bool {
     episode.control[step] != Control::Robot
         && episode.action(step).iter().rev().skip(1).all(|&value| value == 0.0)
         && (step.saturating_sub(GRIPPER_STEPS)..step)
-            .all(|earlier| closes(episode, earlier) == closes(episode, step))
+            .all(|earlier| episode.closes(earlier) == episode.closes(step))
 }
 
 #[cfg(test)]

@@ -11,4 +11,4 @@ mod store;
 
 pub use bounded::Memory;
 pub use recording::{Header, Recording};
-pub use store::{Store, episode_paths, read_all, read_each};
+pub use store::{Store, episode_paths, read_all, read_each, read_in_order};

@@ -153,7 +153,7 @@ impl Recording {
         let actions = column(header.layout.action.size(), &|step| present(episode.action(step)));
         let modes: ArrayRef =
             Arc::new(Int8Array::from_iter_values(episode.control.iter().map(|&control| control as i8)));
-        let photos = (0..episode.photos.first().map_or(0, Vec::len)).map(|camera| {
+        let photos = (0..episode.photos.first().map_or_default(Vec::len)).map(|camera| {
             let column: ArrayRef =
                 Arc::new(BinaryArray::from_iter_values(episode.photos.iter().map(|photos| &photos[camera])));
             (format!("{PHOTOS}{camera}"), column)

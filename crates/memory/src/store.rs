@@ -6,12 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use rayon::prelude::*;
 use tutelage_core::{Error, Result, files};
 
 use crate::{Header, Recording};
 
 const EPISODES: &str = "episodes";
 const LOCK: &str = ".lock";
+/// Few, because a real robot's episodes hold photos.
+const READ_AHEAD: usize = 16;
 
 /// The right to add to a folder, which one process has at a time.
 pub struct Store {
@@ -73,6 +76,12 @@ pub fn episode_paths(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// Each file's episode in turn, read on every core.
+pub fn read_in_order(paths: &[PathBuf]) -> impl Iterator<Item = (&PathBuf, Result<Recording>)> {
+    let read = |batch: &[PathBuf]| batch.par_iter().map(|path| Recording::read(path)).collect::<Vec<_>>();
+    paths.iter().zip(paths.chunks(READ_AHEAD).flat_map(read))
+}
+
 pub fn read_all(folder: &Path) -> Result<Vec<Recording>> {
     let mut recordings = Vec::new();
     read_each(folder, |recording| recordings.push(recording)).map(|_| recordings)
@@ -83,8 +92,8 @@ pub fn read_all(folder: &Path) -> Result<Vec<Recording>> {
 /// Any that is damaged, or of another task than the rest, is an error.
 pub fn read_each(folder: &Path, mut take: impl FnMut(Recording)) -> Result<Option<Header>> {
     let (mut header, mut damaged) = (None, Vec::new());
-    for path in episode_paths(folder)? {
-        match Recording::read(&path) {
+    for (path, read) in read_in_order(&episode_paths(folder)?) {
+        match read {
             Ok(recording) => {
                 if let Some(earlier) = header.replace(recording.header.clone()) {
                     recording

@@ -117,7 +117,7 @@ pub fn free_numbers(
 pub fn check_operator(task: &Task, driver: &Driver) -> Result<()> {
     let problem = "has no scripted operator; leave out --policy, or take over yourself in `tutelage window`";
     let is_served = task.pour.is_none() || matches!(driver, Driver::Expert);
-    is_served.then_some(()).ok_or_else(|| Error::input(&task.source.name, problem))
+    is_served.ok_or_else(|| Error::input(&task.source.name, problem))
 }
 
 /// The episode of this number in the collection stream.

@@ -145,9 +145,8 @@ impl<'a> Evaluator<'a> {
             if let Some(folder) = self.videos.filter(|_| !result.success && filmed < video::MAX_EPISODES) {
                 let name = format!("{}-seed-{}", self.task.name, result.seed);
                 let path = folder.join(format!("{name}.gif"));
-                let Episode { seed, control, commands, .. } = episode.clone();
                 let clip =
-                    Clip { name, task: self.task.clone(), seed, states, control, commands, success: false };
+                    Clip { name, task: self.task.clone(), episode: episode.clone(), states, success: false };
                 files::replace(&path, &video::encode(&[clip])?)?;
                 (result.video, filmed) = (Some(path), filmed + 1);
             }

@@ -67,18 +67,7 @@ pub fn replay(path: &Path) -> Result<(Replay, Clip)> {
     };
     let (name, success) =
         (replay.name.clone(), if measured.is_some() { recorded.succeeded() } else { replay.success });
-    Ok((
-        replay,
-        Clip {
-            name,
-            task,
-            seed: recorded.seed,
-            states: measured.unwrap_or(states),
-            control: recorded.control,
-            commands: recorded.commands,
-            success,
-        },
-    ))
+    Ok((replay, Clip { name, task, episode: recorded, states: measured.unwrap_or(states), success }))
 }
 
 /// The scene before each step, as it was recorded. Bodies that move but are not observed are simulated again.
@@ -118,10 +107,8 @@ pub fn replay_demo(task: &Arc<Task>, demo: &Demo) -> (Replay, Clip) {
         Clip {
             name,
             task: task.clone(),
-            seed: demo.start.seed,
+            episode: Episode { seed: demo.start.seed, control: demo.control.clone(), ..Episode::default() },
             states,
-            control: demo.control.clone(),
-            commands: Vec::new(),
             success,
         },
     )

@@ -120,9 +120,7 @@ impl Ticket {
         let (folder, path) = (store.folder(), store.folder().join(RECORD));
         let problem = "holds other episodes than this shard's; give each shard a new --out of its own";
         if path.exists() {
-            (Part::read(folder)?.ticket == *self)
-                .then_some(())
-                .ok_or_else(|| Error::input(folder.display(), problem))
+            (Part::read(folder)?.ticket == *self).ok_or_else(|| Error::input(folder.display(), problem))
         } else if tutelage_memory::episode_paths(folder)?.is_empty() {
             files::create(&path, json!(self).to_string().as_bytes())
         } else {

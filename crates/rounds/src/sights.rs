@@ -26,6 +26,12 @@ impl Eye {
         Ok(Self { task: task.clone(), model, canvas, picture: Picture::default() })
     }
 
+    /// The one that is kept, or a new one in its place if that was for another task.
+    pub fn kept_for<'a>(kept: &'a mut Option<Self>, task: &Arc<Task>) -> Result<&'a mut Self> {
+        let suited = kept.take().filter(|eye| Arc::ptr_eq(&eye.task, task));
+        Ok(kept.insert(suited.map_or_else(|| Self::new(task), Ok)?))
+    }
+
     pub fn picture(&mut self, state: &SceneState, look: &Look) -> &Picture {
         if let Some(photo) = state.photos.first() {
             self.picture = Picture::of_photo(photo);

@@ -3,7 +3,7 @@
 use bevy::math::Vec3;
 use bevy_rapier3d::rapier::{
     geometry::{ContactId, SolverContact},
-    pipeline::{ContactModificationContext, PhysicsHooks},
+    pipeline::{ContactModificationContext, ModifiableContacts, PhysicsHooks},
 };
 
 use crate::stiction::Stiction;
@@ -30,12 +30,13 @@ impl PhysicsHooks for ContactRules {
     /// A shaft in a bore is near every wall at once, and solving for them all is slow. And where a
     /// face has many points, Rapier keeps the outermost even if a part stands on the inner ones.
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
-        let (Some(&template), Some(first), Some(second)) =
-            (context.solver_contacts.first(), context.rigid_body1, context.rigid_body2)
+        let (ModifiableContacts::Rigid(rigid), Some(first), Some(second)) =
+            (&mut context.contacts, context.rigid_body1, context.rigid_body2)
         else {
             return;
         };
-        let (manifold, normal) = (context.manifold, *context.normal);
+        let Some(&template) = rigid.solver_contacts.first() else { return };
+        let (manifold, normal) = (rigid.manifold, *rigid.normal);
         let colliders = [context.collider1, context.collider2].map(|collider| &context.colliders[collider]);
         let bodies = [first, second].map(|body| &context.bodies[body]);
         let poses = [(0, manifold.subshape_pos1()), (1, manifold.subshape_pos2())].map(|(i, piece)| {
@@ -48,7 +49,7 @@ impl PhysicsHooks for ContactRules {
             if colliders.iter().any(|collider| collider.user_data == PAD) { PAD_GIVE_M } else { 0.0 };
         let deepest_m = manifold.points.iter().map(|point| point.dist).fold(f32::MAX, f32::min);
 
-        context.solver_contacts.clear();
+        rigid.solver_contacts.clear();
         for (index, point) in manifold.points.iter().enumerate() {
             let mut contact = template;
             contact.contact_id = [index as _];
@@ -60,18 +61,18 @@ impl PhysicsHooks for ContactRules {
             };
             let gap_m = contact.dist - self.open_gap_m - give_m;
             if gap_m < 0.0 || gap_m < 2.0 * closing_m_s() * self.step_s {
-                context.solver_contacts.push(contact);
+                rigid.solver_contacts.push(contact);
             }
         }
-        if context.solver_contacts.len() > MAX_CONTACTS {
-            let kept = widest_four(context.solver_contacts, normal);
-            context.solver_contacts.retain(|contact| kept.contains(&contact.contact_id));
+        if rigid.solver_contacts.len() > MAX_CONTACTS {
+            let kept = widest_four(rigid.solver_contacts, normal);
+            rigid.solver_contacts.retain(|contact| kept.contains(&contact.contact_id));
         }
         if let Some(stiction) =
             self.stiction.filter(|stiction| give_m > 0.0 && [first, second].contains(&stiction.part))
         {
             let sign = if stiction.part == second { 1.0 } else { -1.0 };
-            for contact in context.solver_contacts.iter_mut() {
+            for contact in rigid.solver_contacts.iter_mut() {
                 contact.tangent_velocity =
                     sign * stiction.restoring_velocity(contact.anchor1, context.bodies);
             }

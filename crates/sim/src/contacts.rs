@@ -5,7 +5,8 @@ use bevy_rapier3d::{
     parry::{
         query::{
             ClosestPoints, Contact, ContactManifoldsWorkspace, DefaultQueryDispatcher, NonlinearRigidMotion,
-            PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, Unsupported,
+            PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance,
+            ShapeIntersection, Unsupported,
             details::{self, NormalConstraints},
         },
         shape::{Ball, Shape},
@@ -142,11 +143,11 @@ fn scale(manifold: &mut ContactManifold, factor: f32) {
 
 /// Stepping uses none of these, but the trait above requires them.
 impl QueryDispatcher for SmallParts {
-    fn intersection_test(&self, pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> Answer<bool> {
+    fn intersection_test(&self, pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> Answer<ShapeIntersection> {
         DefaultQueryDispatcher.intersection_test(pose, a, b)
     }
 
-    fn distance(&self, pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> Answer<f32> {
+    fn distance(&self, pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> Answer<ShapeDistance> {
         DefaultQueryDispatcher.distance(pose, a, b)
     }
 

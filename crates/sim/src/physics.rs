@@ -183,6 +183,7 @@ impl Physics {
             &mut self.colliders.colliders,
             &mut self.joints.impulse_joints,
             &mut self.joints.multibody_joints,
+            &mut self.bodies.soft_bodies,
             ccd_solver,
             &ContactRules {
                 step_s,
@@ -224,13 +225,12 @@ impl Physics {
             pair.total_impulse()
                 * (f32::from(is_within(pair.collider2)) - f32::from(is_within(pair.collider1)))
         });
-        // This Rapier adds the warm start to a step's impulse, which counts it twice.
-        impulses.sum::<Vec3>() / (2.0 * self.context.integration_parameters.dt)
+        impulses.sum::<Vec3>() / self.context.integration_parameters.dt
     }
 
     /// The deepest overlap between any two bodies when the last step began.
     pub fn penetration_m(&self) -> f32 {
-        let manifolds = self.context.narrow_phase.contact_pairs().flat_map(|pair| &pair.manifolds);
+        let manifolds = self.context.narrow_phase.contact_pairs().flat_map(ContactPair::manifolds);
         manifolds.flat_map(|manifold| &manifold.points).fold(0.0, |deepest, point| deepest.max(-point.dist))
     }
 }

@@ -62,7 +62,7 @@ struct LinearLaw {
 
 impl Servo {
     pub fn new(robot: &Robot, angles: Joints) -> Self {
-        let each = |value: fn(&Link) -> f32| Joints::from_fn(|i, _| robot.arm.get(i).map_or(0.0, value));
+        let each = |value: fn(&Link) -> f32| Joints::from_fn(|i, _| robot.arm.get(i).map_or_default(value));
         Self {
             model: ArmModel::new(robot),
             effort: each(|link| link.effort),

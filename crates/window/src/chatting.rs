@@ -56,8 +56,8 @@ pub struct Turn {
     pub reply: Reply,
     /// What the recalled event was about.
     pub recalled_crop: Option<Arc<RgbImage>>,
-    /// The order that went to the pouring policy, until it has replied.
-    unheard_order: Option<String>,
+    /// An order went to the pouring policy, which has yet to reply.
+    is_unheard_order: bool,
 }
 
 pub(crate) enum Request {
@@ -75,7 +75,7 @@ pub(crate) enum Request {
 
 struct Partner {
     chat: Chat,
-    eye: Eye,
+    eye: Option<Eye>,
     scene: usize,
 }
 
@@ -177,7 +177,7 @@ fn start(world: &mut World) {
         let mut slot = partner.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let partner = match slot.take() {
             Some(partner) => partner,
-            None => Partner { chat: Chat::open(&settings)?, eye: Eye::new(&moment.task)?, scene },
+            None => Partner { chat: Chat::open(&settings)?, eye: None, scene },
         };
         slot.insert(partner).serve(request, &moment)
     });
@@ -187,9 +187,7 @@ fn start(world: &mut World) {
 impl Partner {
     fn serve(&mut self, request: Request, moment: &Moment) -> Result<Report> {
         let Self { chat, eye, scene } = self;
-        if !Arc::ptr_eq(&eye.task, &moment.task) {
-            *eye = Eye::new(&moment.task)?;
-        }
+        let eye = Eye::kept_for(eye, &moment.task)?;
         if std::mem::replace(scene, moment.scene) != moment.scene {
             chat.start_afresh();
         }
@@ -207,8 +205,8 @@ impl Partner {
                 let reply = chat.say(&text, &sight, pointed)?;
                 let crop =
                     reply.recalled.as_ref().map(|event| chat.memory.store.crop(event.id)).transpose()?;
-                let unheard_order = (reply.kind == Kind::Order).then(|| reply.text.clone());
-                turn = Some(Turn { said: text, reply, recalled_crop: crop.map(Arc::new), unheard_order });
+                let is_unheard_order = reply.kind == Kind::Order;
+                turn = Some(Turn { said: text, reply, recalled_crop: crop.map(Arc::new), is_unheard_order });
             }
         }
         let (events, update) = (chat.memory.store.events(LISTED_EVENTS)?, chat.finished_update());
@@ -232,7 +230,7 @@ fn follow(world: &mut World) {
     let mut chatting = world.resource_mut::<Chatting>();
     (chatting.events, chatting.is_updating) = (events, is_updating);
     if scene == chatting.scene {
-        let order = turn.as_ref().and_then(|turn| turn.unheard_order.clone());
+        let order = turn.as_ref().filter(|turn| turn.is_unheard_order).map(|turn| turn.reply.text.clone());
         chatting.sight = Some(sight);
         chatting.turns.extend(turn);
         order.iter().for_each(|order| commanding::say(world, order));
@@ -242,7 +240,7 @@ fn follow(world: &mut World) {
 fn note_policys_reply(mut chatting: ResMut<Chatting>, conversation: Res<Conversation>) {
     if let Some((turn, reply)) = chatting.turns.last_mut().zip(conversation.reply.as_ref())
         && conversation.has_heard()
-        && turn.unheard_order.take().is_some()
+        && std::mem::take(&mut turn.is_unheard_order)
     {
         turn.reply.text.clone_from(&reply.text);
     }

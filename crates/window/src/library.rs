@@ -9,7 +9,7 @@ use std::{
 use bevy::prelude::*;
 use tutelage_core::{
     Error, Result,
-    episode::{Control, Episode, Outcome},
+    episode::{Episode, Outcome},
     job::Job,
     task::Task,
 };
@@ -34,8 +34,8 @@ pub struct Entry {
 /// Stretches of one class, with their lengths in steps.
 pub type Runs = Vec<(Class, usize)>;
 
-pub(crate) fn runs(control: &[Control], pre_intervention_steps: usize) -> Runs {
-    let classes = classify(control, pre_intervention_steps);
+pub(crate) fn runs(episode: &Episode, pre_intervention_steps: usize) -> Runs {
+    let classes = classify(episode, pre_intervention_steps);
     classes.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect()
 }
 
@@ -69,7 +69,7 @@ pub(crate) fn check_suits(folder: &Path, task: &Task) -> Result<()> {
 
 impl Entry {
     fn new(path: PathBuf, episode: &Episode, pre_intervention_steps: usize) -> Self {
-        let (totals, classes) = (Totals::of([episode]), runs(&episode.control, pre_intervention_steps));
+        let (totals, classes) = (Totals::of([episode]), runs(episode, pre_intervention_steps));
         Self { path, number: episode.seed.number, outcome: episode.outcome, totals, classes }
     }
 }

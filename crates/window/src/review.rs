@@ -51,7 +51,7 @@ pub(crate) fn open(world: &mut World, index: Option<usize>) {
 
 impl Review {
     pub fn steps(&self) -> usize {
-        self.shown.as_ref().map_or(0, |shown| shown.clip.control.len())
+        self.shown.as_ref().map_or_default(|shown| shown.clip.episode.steps())
     }
 
     pub(crate) fn is_playing(&self) -> bool {

@@ -69,7 +69,7 @@ impl Link {
     fn strain(&self, steering: &Steering) -> Option<String> {
         let limits = &self.file.limits;
         let force = lock(&self.readings).force.as_ref().and_then(|force| force.value);
-        let force_n = force.map_or(0.0, |force| force.newtons.distance(steering.force_bias_n));
+        let force_n = force.map_or_default(|force| force.newtons.distance(steering.force_bias_n));
         let (tool, goal) =
             (self.task.scene.robot.tool_pose(&self.joints_rad()), steering.goal.as_ref()?.tool);
         let (gap_m, gap_rad) = (

@@ -75,7 +75,7 @@ impl Outlets {
                     .is_ok()
             }
         };
-        is_sent.then_some(()).ok_or(format!("{} takes no commands", file.arm.command))
+        is_sent.ok_or(format!("{} takes no commands", file.arm.command))
     }
 
     pub fn move_gripper(&self, file: &RobotFile, closes: bool) -> Result<(), String> {

@@ -6,7 +6,7 @@ use std::{
 use clap::Args;
 use serde::Serialize;
 use tutelage_core::{Error, Result, files::has_extension};
-use tutelage_memory::Recording;
+use tutelage_memory::{Recording, read_in_order};
 use tutelage_rounds::{Round, RunRecord, collect::Totals, progress};
 
 use super::{episode_files, run::round_lines};
@@ -54,19 +54,25 @@ impl Arguments {
             let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             paths.extend(entries.filter(|path| has_extension(path, "safetensors")).collect::<BTreeSet<_>>());
         }
-        for path in progress::bar("verifying", paths.len()).wrap_iter(paths.into_iter()) {
-            let result = if has_extension(&path, "parquet") {
-                inspection.add_episode(&path)
-            } else {
-                inspection.add_checkpoint(&path)
-            };
-            if result.is_err() && !has_extension(&path, "parquet") && !has_extension(&path, "safetensors") {
+        let (episodes, others): (Vec<_>, _) =
+            paths.into_iter().partition(|path| has_extension(path, "parquet"));
+        for (path, read) in progress::bar("verifying", episodes.len()).wrap_iter(read_in_order(&episodes)) {
+            match read {
+                Ok(recording) => inspection.add_episode(recording),
+                Err(error) => {
+                    inspection.damaged.push(Damage { path: path.clone(), problem: error.to_string() })
+                }
+            }
+        }
+        for path in others {
+            let Err(error) = inspection.add_checkpoint(&path) else { continue };
+            if !has_extension(&path, "safetensors") {
                 return Err(Error::input(
                     path.display(),
                     "is no episode or checkpoint; to validate a task or scene, use `tutelage check`",
                 ));
             }
-            inspection.damaged.extend(result.err().map(|error| Damage { path, problem: error.to_string() }));
+            inspection.damaged.push(Damage { path, problem: error.to_string() });
         }
         if let Err(error) = inspection.add_run(&self.path) {
             inspection.damaged.push(Damage { path: self.path.join("run.json"), problem: error.to_string() });
@@ -78,12 +84,10 @@ impl Arguments {
 }
 
 impl Inspection {
-    fn add_episode(&mut self, path: &Path) -> Result<()> {
-        let recording = Recording::read(path)?;
+    fn add_episode(&mut self, recording: Recording) {
         self.totals.add(&recording.episode);
         *self.episodes_by_round.entry(recording.header.round).or_default() += 1;
         self.tasks.insert(recording.header.task);
-        Ok(())
     }
 
     fn add_run(&mut self, folder: &Path) -> Result<()> {

@@ -36,8 +36,8 @@ enum Action {
 }
 
 fn line(event: &Event) -> String {
-    let about = event.object.as_ref().map_or(String::new(), |object| format!(" ({object})"));
-    let replaced = event.replaced_by.map_or(String::new(), |newer| format!("  [replaced by {newer}]"));
+    let about = event.object.as_ref().map_or_default(|object| format!(" ({object})"));
+    let replaced = event.replaced_by.map_or_default(|newer| format!("  [replaced by {newer}]"));
     format!("{:>5}  {}  {}{about}  {}{replaced}", event.id, event.created, event.question, event.answer)
 }
 

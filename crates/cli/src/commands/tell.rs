@@ -69,7 +69,7 @@ impl Arguments {
 }
 
 pub fn answer(told: &Told) -> String {
-    let poured = told.poured_fraction.zip(told.in_bowl_fraction).map_or(String::new(), |(poured, inside)| {
+    let poured = told.poured_fraction.zip(told.in_bowl_fraction).map_or_default(|(poured, inside)| {
         format!(": {:.0}% of the balls poured, {:.0}% of those in the bowl", 100.0 * poured, 100.0 * inside)
     });
     match told.outcome {

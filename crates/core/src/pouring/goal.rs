@@ -92,7 +92,7 @@ impl Goal {
         let held_before = self.balls.len();
         Poured {
             held_before,
-            poured: held_before - self.cup.map_or(0, inside),
+            poured: held_before - self.cup.map_or_default(inside),
             in_target: inside(self.target),
         }
     }

@@ -367,7 +367,7 @@ impl Chat {
         let event = self.memory.teach(&seen.sight.picture, &seen.subject, question, answer)?;
         self.latest_event = Some(event);
         self.answerer.update_if_due(&self.memory.store, self.update_every)?;
-        let about = seen.subject.object.map_or(String::new(), |object| format!(" about the {object}"));
+        let about = seen.subject.object.map_or_default(|object| format!(" about the {object}"));
         Ok(Reply {
             event: Some(event),
             ..seen.reply(

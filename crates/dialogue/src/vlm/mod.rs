@@ -9,7 +9,7 @@ pub use adapter::Adapter;
 use burn::tensor::{Device, Int, Tensor, TensorData, activation::log_softmax};
 use decoder::{Decoder, Past};
 use image::RgbImage;
-use tokenizers::Tokenizer;
+use tokenizers::{DecodeOptions, EncodeOptions, Tokenizer};
 pub use tower::Patches;
 pub(crate) use tower::WIDTH as FEATURES;
 use tower::{FULL_SIDE_PX, Tower};
@@ -55,12 +55,10 @@ impl Vlm {
     pub(crate) const IDENTITY: &str = ABOUT.repository;
 
     fn decode(tokeniser: &[u8], weights: &[u8]) -> Result<Self, String> {
-        let tokeniser = Tokenizer::from_bytes(tokeniser)
+        let tokeniser = tokenizers::from_bytes(tokeniser)
             .ok()
             .filter(|own| own.get_vocab_size(true) == decoder::VOCABULARY);
-        let mut tokeniser = tokeniser.ok_or("tokenizer.json is not its whole tokeniser")?;
-        // A marker that a person types stays text.
-        tokeniser.set_encode_special_tokens(true);
+        let tokeniser = tokeniser.ok_or("tokenizer.json is not its whole tokeniser")?;
         let mut weights = Weights::new(weights)?;
         let (tower, decoder) = (Tower::read(&mut weights)?, Decoder::read(&mut weights)?);
         weights.check(FINGERPRINT)?;
@@ -85,7 +83,7 @@ impl Vlm {
         while said.len() < MAX_ANSWER_TOKENS {
             let token = self.next_logits(states, &mut past, adapter).argmax(1).into_scalar::<i32>() as u32;
             said.push(token);
-            let longer = self.tokeniser.decode(&said, true).unwrap_or_default();
+            let longer = self.tokeniser.decode(&said, &DecodeOptions::default()).unwrap_or_default();
             let starts_another = text.ends_with(['.', '!', '?'])
                 && longer.get(text.len()..).is_some_and(|new| new.starts_with([' ', '\n']));
             if token == END || starts_another {
@@ -143,7 +141,12 @@ impl Vlm {
     }
 
     fn tokens(&self, text: &str) -> Vec<u32> {
-        self.tokeniser.encode_fast(text, false).map_or(Vec::new(), |encoding| encoding.get_ids().to_vec())
+        // A marker that a person types stays text.
+        let as_text = EncodeOptions::no_specials()
+            .with_encode_special_tokens(true)
+            .without_padding()
+            .without_truncation();
+        self.tokeniser.encode(text, &as_text).wait().map_or_default(|encodings| encodings[0].ids().to_vec())
     }
 }
 

@@ -96,7 +96,6 @@ impl PourPolicy {
         check_made_for(&own.task, &own.layout, &own.controller, task, controller)?;
         let is_alike = Overhead::of(task).is_some_and(|overhead| overhead.is_like(&own.overhead));
         is_alike
-            .then_some(())
             .ok_or("made for another camera, table or image_px; train a policy with `tutelage run`".into())
     }
 

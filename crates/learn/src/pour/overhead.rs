@@ -3,7 +3,7 @@
 use bevy::math::{Quat, Vec2, Vec3};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Pose, seed::Rng, state::SceneState, task::Task};
+use tutelage_core::{Pose, camera::pinhole, seed::Rng, state::SceneState, task::Task};
 
 /// Places are taken at this height over the table, about half way up a cup or a bowl.
 const PLANE_M: f32 = 0.04;
@@ -29,7 +29,7 @@ impl Overhead {
         let pose = base.inverse() * camera.in_world(&SceneState::default());
         Some(Self {
             side_px: task.image_px,
-            focal_length_px: task.image_px as f32 / 2.0 / (camera.fovy_deg.to_radians() / 2.0).tan(),
+            focal_length_px: task.image_px as f32 * camera.focal_length(),
             eye_m: pose.translation.into(),
             rotation: pose.rotation.into(),
             plane_m: table.top_m(scene) - base.translation.z + PLANE_M,
@@ -50,8 +50,7 @@ impl Overhead {
 
     /// From the picture's top left corner.
     pub fn pixel(&self, place_m: Vec2) -> Vec2 {
-        let seen = self.pose().inverse_transform_point(place_m.extend(self.plane_m));
-        Vec2::new(seen.x, -seen.y) * self.focal_length_px / -seen.z + self.side_px as f32 / 2.0
+        pinhole(self.pose(), place_m.extend(self.plane_m)) * self.focal_length_px + self.side_px as f32 / 2.0
     }
 
     pub fn place_m(&self, pixel: Vec2) -> Vec2 {

@@ -61,10 +61,8 @@ impl Trainer<'_> {
         report: impl FnMut(LossPoint) + Send,
     ) -> Result<PourPolicy> {
         let (recipe, mut rng) = (self.recipe, self.seed.rng("batches"));
-        let classes: Vec<_> = episodes
-            .iter()
-            .map(|episode| classify(&episode.control, recipe.pre_intervention_steps))
-            .collect();
+        let classes: Vec<_> =
+            episodes.iter().map(|episode| classify(episode, recipe.pre_intervention_steps)).collect();
         let class_weights = self.method.weights_of(&classes, recipe);
         let traces = episodes.iter().zip(&classes).flat_map(|(episode, classes)| {
             let weights: Vec<_> = classes.iter().map(|&class| class_weights[class as usize] as f32).collect();

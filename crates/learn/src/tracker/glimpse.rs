@@ -101,11 +101,7 @@ impl<'a> Viewpoint<'a> {
     pub fn new(policy: &Description, pictures: &'a [Picture], observation: &[f32]) -> Self {
         let tool = pose_at(observation, policy.layout.tool_offset());
         let pictures = pictures.iter().zip(policy.cameras()).map(|(picture, camera)| {
-            (
-                picture,
-                camera.with_tool_at(tool),
-                picture.side_px as f32 / 2.0 / (camera.fovy_deg.to_radians() / 2.0).tan(),
-            )
+            (picture, camera.with_tool_at(tool), picture.side_px as f32 * camera.focal_length())
         });
         Self {
             pictures: pictures.collect(),

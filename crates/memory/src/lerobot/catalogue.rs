@@ -37,7 +37,7 @@ impl Catalogue {
     }
 
     pub fn frames(&self) -> usize {
-        self.entries.last().map_or(0, |entry| entry.to)
+        self.entries.last().map_or_default(|entry| entry.to)
     }
 
     pub fn instructions(&self) -> usize {

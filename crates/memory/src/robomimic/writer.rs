@@ -14,13 +14,14 @@ use crate::{
     exchange::{Export, Film, Provenance, write_failed},
 };
 
+/// As Sirius's own loader labels them.
+const PRE_INTERVENTION_STEPS: usize = 15;
 /// Each commit writes the list of demos anew, so they are few.
 const STAGED_BYTES: usize = 32 << 20;
 
 pub struct Writer {
     path: PathBuf,
     file: File,
-    pre_intervention_steps: usize,
     demos: usize,
     steps: usize,
     staged_bytes: usize,
@@ -34,12 +35,11 @@ impl Writer {
             file.root().create_group_with("data", |data| _ = data.set_attr("env_args", environment))?;
             file.commit().map(|()| file)
         });
-        let (file, pre_intervention_steps) =
-            (file.map_err(|cause| write_failed(path, cause))?, task.recipe.pre_intervention_steps);
-        Ok(Self { path: path.into(), file, pre_intervention_steps, demos: 0, steps: 0, staged_bytes: 0 })
+        let file = file.map_err(|cause| write_failed(path, cause))?;
+        Ok(Self { path: path.into(), file, demos: 0, steps: 0, staged_bytes: 0 })
     }
 
-    fn stage(&self, demo: &mut StagedGroup, recording: &Recording, films: &[Film]) {
+    fn stage(demo: &mut StagedGroup, recording: &Recording, films: &[Film]) {
         let Recording { header, episode } = recording;
         let steps = episode.steps();
         demo.set_attr("num_samples", AttrValue::I64(steps as i64));
@@ -76,7 +76,7 @@ impl Writer {
         let dones: Vec<_> = (1..=steps).map(|step| i64::from(step == steps)).collect();
         let rewards: Vec<_> = dones.iter().map(|&done| f32::from(done == 1 && episode.succeeded())).collect();
         let modes = episode.control.iter().map(|&control| control as i64).collect();
-        let labels = classify(&episode.control, self.pre_intervention_steps).into_iter().map(label).collect();
+        let labels = classify(episode, PRE_INTERVENTION_STEPS).into_iter().map(label).collect();
         demo.create_dataset("rewards", |column| _ = column.with_f32_data(&rewards));
         for (key, values) in [("dones", dones), ("action_modes", modes), ("intv_labels", labels)] {
             demo.create_dataset(key, |column| _ = column.with_i64_data(&values));
@@ -87,7 +87,7 @@ impl Writer {
 impl Export for Writer {
     fn add(&mut self, recording: &Recording, films: Vec<Film>) -> Result<()> {
         let name = format!("data/demo_{}", self.demos);
-        let staged = self.file.root().create_group_with(&name, |demo| self.stage(demo, recording, &films));
+        let staged = self.file.root().create_group_with(&name, |demo| Self::stage(demo, recording, &films));
         staged.map_err(|cause| write_failed(&self.path, cause))?;
         (self.demos, self.steps) = (self.demos + 1, self.steps + recording.episode.steps());
         self.staged_bytes += 2 * size_of_val(&recording.episode.observations[..]);

@@ -173,13 +173,13 @@ mod tests {
             "failed to open IOHIDDevice from mach entry: (0xE00002E2) (iokit/common) not permitted",
             "open_device: (0x00000005) Access is denied.",
         ] {
-            assert!(matches!(status(cause), Status::Forbidden { .. }), "{cause}");
+            std::assert_matches!(status(cause), Status::Forbidden { .. }, "{cause}");
         }
         for cause in [
             "failed to open device with path /dev/hidraw3: Device or resource busy (os error 16)",
             "(0xE00002C5) (iokit/common) exclusive access and device already open",
         ] {
-            assert!(matches!(status(cause), Status::Busy { .. }), "{cause}");
+            std::assert_matches!(status(cause), Status::Busy { .. }, "{cause}");
         }
         assert!(status("No such device").summary().contains("No such device"));
     }

@@ -41,7 +41,7 @@ impl Lab {
     pub(super) fn work_of_rounds(&self, rounds: usize, method: Method, deployed: Option<usize>) -> Work {
         let Recipe { updates, selection_episodes, eval_episodes, .. } = self.task.recipe;
         let episodes =
-            selection_episodes + eval_episodes + deployed.map_or(0, |episodes| episodes + eval_episodes);
+            selection_episodes + eval_episodes + deployed.map_or_default(|episodes| episodes + eval_episodes);
         // A critic is three small networks.
         Work {
             updates: rounds * updates * if method == Method::Iql { 3 } else { 1 },

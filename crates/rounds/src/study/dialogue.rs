@@ -211,7 +211,7 @@ impl WrongMemory {
 impl Study {
     fn html(&self) -> String {
         let seconds = |times: Option<[f64; 2]>| {
-            times.map_or(String::new(), |[median, longest]| format!("{median:.2}, {longest:.2}"))
+            times.map_or_default(|[median, longest]| format!("{median:.2}, {longest:.2}"))
         };
         let body = html! {
             p.note {

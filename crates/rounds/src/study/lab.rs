@@ -242,8 +242,10 @@ impl Lab {
     }
 
     pub(super) fn rounds_left(&self, seed: u32, name: &str) -> usize {
-        let finished =
-            RunRecord::read(&self.path(seed, name)).ok().flatten().map_or(0, |record| record.rounds.len());
+        let finished = RunRecord::read(&self.path(seed, name))
+            .ok()
+            .flatten()
+            .map_or_default(|record| record.rounds.len());
         (self.task.recipe.rounds + 1).saturating_sub(finished)
     }
 

@@ -79,7 +79,7 @@ impl<'a> Composer<'a> {
         Ok(Self {
             clip,
             model,
-            look: Look::of_episode(&clip.task, clip.seed),
+            look: Look::of_episode(&clip.task, clip.episode.seed),
             views,
             picture: Picture::default(),
         })
@@ -97,14 +97,14 @@ impl<'a> Composer<'a> {
         }
         banner(&mut sheet, self.clip, step);
         notes(&mut sheet, self.clip, step);
-        timeline(&mut sheet, &self.clip.control, step);
+        timeline(&mut sheet, &self.clip.episode.control, step);
         name(&mut sheet, &self.clip.name);
         sheet
     }
 }
 
 fn banner(sheet: &mut Sheet, clip: &Clip, step: usize) {
-    let Some(&control) = clip.control.get(step).or(clip.control.last()) else { return };
+    let Some(&control) = clip.episode.control.get(step).or(clip.episode.control.last()) else { return };
     let Sign { banner, colour, ink, .. } = sign(control);
     sheet.fill([0, 0], [SIZE_PX[0], BANNER_PX], colour);
     sheet.write(
@@ -118,15 +118,15 @@ fn banner(sheet: &mut Sheet, clip: &Clip, step: usize) {
 /// The time, a key to the timeline, and at the end the outcome.
 fn notes(sheet: &mut Sheet, clip: &Clip, step: usize) {
     let place = |line: usize| [SIDE_X + MARGIN_PX, BANNER_PX + SMALL_VIEW_PX + MARGIN_PX + line * LINE_PX];
-    sheet.write(place(0), &format!("step {step} of {}", clip.control.len()), Font::SMALL, WHITE);
+    sheet.write(place(0), &format!("step {step} of {}", clip.episode.steps()), Font::SMALL, WHITE);
     sheet.write(place(1), &format!("{:.2} s", step as f32 * CONTROL_PERIOD_S), Font::SMALL, WHITE);
     let kinds = [Control::Demonstration, Control::Robot, Control::Intervention];
-    for (line, control) in (3..).zip(kinds.into_iter().filter(|kind| clip.control.contains(kind))) {
+    for (line, control) in (3..).zip(kinds.into_iter().filter(|kind| clip.episode.control.contains(kind))) {
         let [x, y] = place(line);
         sheet.fill([x, y + GAP_PX], [TIMELINE_PX; 2], sign(control).colour);
         sheet.write([x + TIMELINE_PX + MARGIN_PX, y], sign(control).key, Font::SMALL, WHITE);
     }
-    if step == clip.control.len() {
+    if step == clip.episode.steps() {
         sheet.write(place(6), if clip.success { "SUCCESS" } else { "NO SUCCESS" }, Font::LARGE, WHITE);
     }
 }

@@ -6,10 +6,7 @@ mod sheet;
 
 use std::sync::Arc;
 
-use tutelage_core::{
-    Error, Result, episode::Control, pouring::Given, seed::Seed, state::SceneState, step::CONTROL_PERIOD_S,
-    task::Task,
-};
+use tutelage_core::{Error, Result, episode::Episode, state::SceneState, step::CONTROL_PERIOD_S, task::Task};
 
 use crate::progress;
 use animation::Animation;
@@ -26,11 +23,9 @@ const PALETTE_FRAMES: usize = 20;
 pub struct Clip {
     pub name: String,
     pub task: Arc<Task>,
-    pub seed: Seed,
+    pub episode: Episode,
     /// Before each step, and after the last.
     pub states: Vec<SceneState>,
-    pub control: Vec<Control>,
-    pub commands: Vec<Given>,
     pub success: bool,
 }
 
@@ -48,7 +43,7 @@ pub fn encode(clips: &[Clip]) -> Result<Vec<u8>> {
     for clip in clips {
         let mut composer = Composer::new(clip)?;
         for step in 0..clip.states.len() {
-            let duration_s = if step < clip.control.len() { CONTROL_PERIOD_S } else { PAUSE_S };
+            let duration_s = if step < clip.episode.steps() { CONTROL_PERIOD_S } else { PAUSE_S };
             animation.add(&composer.frame(step).pixels, duration_s).map_err(failed)?;
             bar.inc(1);
         }

@@ -67,7 +67,7 @@ fn read_spacemouse_buttons(
     attention: Res<Attention>,
     mut orders: MessageWriter<Order>,
 ) {
-    let presses = mouse.map_or(0, |mouse| mouse.take_presses());
+    let presses = mouse.map_or_default(|mouse| mouse.take_presses());
     let pressed = SPACEMOUSE_BUTTONS.into_iter().enumerate().filter(|(bit, _)| presses >> bit & 1 == 1);
     orders.write_batch(pressed.filter(|_| attention.has_focus).map(|(_, order)| order));
 }

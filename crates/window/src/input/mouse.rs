@@ -1,7 +1,7 @@
 //! The mouse: the right button steers the tool like a stick, and the others move the view.
 
 use bevy::{
-    input::mouse::{AccumulatedMouseScroll, MouseScrollUnit},
+    input::mouse::{AccumulatedMouseScroll, MouseScrollPixelsPerLine},
     prelude::*,
 };
 use tutelage_operator::person::Motion;
@@ -50,8 +50,5 @@ pub(super) fn read(
         None => drag.began = buttons.get_just_pressed().next().map(|&button| (button, cursor_px)),
         Some(_) => {}
     }
-    orbit.zoom(match scroll.unit {
-        MouseScrollUnit::Line => scroll.delta.y,
-        MouseScrollUnit::Pixel => scroll.delta.y / MouseScrollUnit::SCROLL_UNIT_CONVERSION_FACTOR,
-    });
+    orbit.zoom(scroll.to_lines(&MouseScrollPixelsPerLine::default()).delta.y);
 }

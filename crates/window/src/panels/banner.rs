@@ -131,7 +131,7 @@ impl Status {
             return Self::new("🔍", TEXT, "Review", hint);
         };
         let hint = format!("Episode {number}. Drag the timeline to scrub");
-        match shown.clip.control[review.step.min(review.steps() - 1)] {
+        match shown.clip.episode.control[review.step.min(review.steps() - 1)] {
             Control::Robot => Self::new("⚙", ROBOT, "Review: the robot had control", &hint),
             Control::Intervention => Self::new("✋", PERSON, "Review: the operator had taken over", &hint),
             Control::Demonstration => Self::new("✋", GOOD, "Review: a demonstration", &hint),

@@ -132,8 +132,8 @@ pub(super) fn taught(ui: &mut Ui, desk: &mut Desk, State { fixing, .. }: &mut St
     }
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         for event in &desk.chatting.events {
-            let about = event.object.as_ref().map_or(String::new(), |object| format!(" ({object})"));
-            let replaced = event.replaced_by.map_or(String::new(), |newer| format!(", replaced by {newer}"));
+            let about = event.object.as_ref().map_or_default(|object| format!(" ({object})"));
+            let replaced = event.replaced_by.map_or_default(|newer| format!(", replaced by {newer}"));
             ui.label(caption(format!("Event {}{replaced}: {}{about}", event.id, event.question)));
             ui.horizontal(|ui| {
                 ui.with_layout(Layout::right_to_left(Align::Min), |ui| {

@@ -58,7 +58,7 @@ pub(super) fn command_box(ui: &mut Ui, desk: &mut Desk, Draft(draft): &mut Draft
 /// The latest command on screen, the reply to it, and how far it has got.
 pub(super) fn exchange(ui: &mut Ui, desk: &Desk) {
     let reviewed = desk.review.shown.as_ref().filter(|_| desk.review.is_open);
-    let commands = reviewed.map_or(&desk.episode.commands, |shown| &shown.clip.commands);
+    let commands = reviewed.map_or(&desk.episode.commands, |shown| &shown.clip.episode.commands);
     let Some(given) = commands.iter().rfind(|given| given.step <= desk.shown.step) else { return };
     ui.separator();
     ui.label(RichText::new(format!("“{}”", given.text)).size(13.0).italics());

@@ -24,7 +24,7 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
         });
     });
     let (losses, updates) = (&desk.learning.losses, desk.learning.updates);
-    let done = losses.last().map_or(0, |point| point.update);
+    let done = losses.last().map_or_default(|point| point.update);
     let status = match &desk.learning.verdict {
         Some(verdict) => verdict.clone(),
         None if !desk.learning.is_busy() => {

@@ -1,7 +1,10 @@
 //! The timeline of the episode on screen, and the buttons that pace it and decide its fate.
 
 use bevy_egui::egui::{Align, Layout, Sense, Stroke, Ui, vec2};
-use tutelage_core::{episode::Control, step::CONTROL_PERIOD_S};
+use tutelage_core::{
+    episode::{Control, Episode},
+    step::CONTROL_PERIOD_S,
+};
 
 use super::{Desk, theme::*, timeline};
 use crate::{Mode, Order, Phase, Stage, library::runs};
@@ -72,15 +75,13 @@ pub(super) fn show(ui: &mut Ui, desk: &mut Desk) {
 fn bar(ui: &mut Ui, desk: &mut Desk) {
     let (area, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), BAR_HEIGHT), Sense::click_and_drag());
-    let (control, steps) = match &desk.review.shown {
-        Some(shown) if desk.review.is_open => (&shown.clip.control, shown.clip.control.len()),
-        _ if desk.work.mode == Mode::Record => {
-            (&desk.episode.control, desk.episode.steps().max(desk.task.horizon))
-        }
+    let (episode, steps): (&Episode, _) = match &desk.review.shown {
+        Some(shown) if desk.review.is_open => (&shown.clip.episode, shown.clip.episode.steps()),
+        _ if desk.work.mode == Mode::Record => (&desk.episode, desk.episode.steps().max(desk.task.horizon)),
         // The bar ends where the robot's time would run out.
-        _ => (&desk.episode.control, desk.task.horizon + desk.episode.steps_under(Control::Intervention)),
+        _ => (&desk.episode, desk.task.horizon + desk.episode.steps_under(Control::Intervention)),
     };
-    timeline::paint(ui, area, &runs(control, desk.task.recipe.pre_intervention_steps), steps);
+    timeline::paint(ui, area, &runs(episode, desk.task.recipe.pre_intervention_steps), steps);
     let head = area.left() + area.width() * desk.shown.step as f32 / steps as f32;
     ui.painter().vline(head, area.expand(2.0).y_range(), Stroke::new(2.0, TEXT));
     if let Some(pointer) = response.interact_pointer_pos() {

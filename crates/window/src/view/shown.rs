@@ -33,7 +33,7 @@ pub(super) fn update(
 ) {
     let (staging, seed, states, is_moving) = match review.shown.as_ref().filter(|_| review.is_open) {
         Some(shown) => {
-            (&shown.staging, shown.clip.seed, &shown.clip.states[..=review.step], review.is_playing())
+            (&shown.staging, shown.clip.episode.seed, &shown.clip.states[..=review.step], review.is_playing())
         }
         None => (
             &live.0,

@@ -1,21 +1,16 @@
 """Control steps per second of Tutelage, robosuite and bare MuJoCo, one core each, in one run.
 
-apt-get install libosmesa6
-pip install robosuite==1.5.2 mujoco==3.3.7
-cargo build --release
-python benches/peers.py
+`benches/peers` installs the peers and runs this.
 """
 
-import json
 import logging
 import os
-import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-BINARY = Path(__file__).parent.parent / "target/release/tutelage"
+from binary import call
+
 # robosuite lacks the gear and coffee tasks, so they are set beside its Tool Hang.
 PEER_TASKS = {
     ("NutAssemblySquare", "agentview", 84): ["nut-assembly"],
@@ -32,11 +27,10 @@ STEPS_BETWEEN_RESETS = 50
 MUJOCO_STEPS_PER_CONTROL_STEP = 25
 
 
-def tutelage_rate(*arguments: str) -> float:
+def tutelage_rate(arguments: str) -> float:
     """Times the whole process, with start-up and resets."""
-    started = time.perf_counter()
-    output = subprocess.check_output([BINARY, "eval", *arguments, "--seed", "5000", "--json"])
-    return float(json.loads(output)["control_steps"]) / (time.perf_counter() - started)
+    done = call(f"eval {arguments} --seed 5000")
+    return float(done.result["control_steps"]) / done.seconds
 
 
 def peer_rate(env: Any, step: Callable[[], object]) -> float:
@@ -91,7 +85,7 @@ def main() -> None:
     for peer, tasks in PEER_TASKS.items():
         rates = peer_rates(*peer)
         for task in tasks:
-            rates |= {f"{task} {options}": tutelage_rate(task, *options.split()) for options in OPTIONS}
+            rates |= {f"{task} {options}": tutelage_rate(f"{task} {options}") for options in OPTIONS}
         print(peer[0])
         for label, rate in rates.items():
             against = rates["robosuite --cameras" if "--cameras" in label else "robosuite"]
