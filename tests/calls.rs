@@ -11,14 +11,14 @@ use tutelage_rounds::{
 
 use crate::support::{Sandbox, start, task};
 
-#[test]
-fn the_operator_on_call_comes_only_when_called_and_saves_a_robot_that_is_stuck() {
+/// Whether each episode called, and whether the operator then brought it to success.
+fn on_call(policy: &str, episodes: u64) -> Vec<(bool, bool)> {
     let task = task("nut-assembly");
-    let driver = Driver::open("pretrained", &task).unwrap();
+    let driver = Driver::open(policy, &task).unwrap();
     let monitor = calibrate(&task, &driver, 2).unwrap().unwrap();
     let mut app = driver.app(&task, Help::OnCall(&monitor));
-    let mut play = |start| {
-        app.reset(start);
+    let play = |number| {
+        app.reset(start(&task, number));
         let mut has_called = false;
         while app.episode().outcome.is_none() {
             app.step();
@@ -27,15 +27,21 @@ fn the_operator_on_call_comes_only_when_called_and_saves_a_robot_that_is_stuck()
         }
         (has_called, app.episode().takeovers() > 0 && app.episode().succeeded())
     };
-    assert!((0..60).filter(|&number| play(start(&task, number)).0).count() <= 12);
+    (0..episodes).map(play).collect()
+}
 
-    // No start in training has the nut at the round peg.
-    let strange = [[0.23, -0.1], [0.15, -0.1], [0.23, -0.2]].map(|[x, y]| {
-        let mut strange = start(&task, 0);
-        strange.bodies[task.scene.body_index("nut").unwrap()].translation = [x, y, 0.83].into();
-        play(strange)
-    });
-    assert!(strange.contains(&(true, true)), "{strange:?}");
+#[test]
+fn a_good_policy_seldom_calls() {
+    assert!(on_call("pretrained", 60).iter().filter(|(has_called, _)| *has_called).count() <= 12);
+}
+
+#[test]
+fn the_operator_on_call_comes_only_when_called_and_saves_a_robot_that_is_stuck() {
+    let sandbox = Sandbox::new();
+    sandbox.json("collect nut-assembly --out data --episodes 6");
+    sandbox.json("train data --out weak.safetensors --set updates=3000");
+    let episodes = on_call(sandbox.path("weak.safetensors").to_str().unwrap(), 40);
+    assert!(episodes.contains(&(true, true)), "{episodes:?}");
 }
 
 #[test]

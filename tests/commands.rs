@@ -100,7 +100,9 @@ fn a_full_memory_trains_on_the_demonstrations_and_the_most_helped_episodes_and_d
     assert_eq!((&result["episodes"], &result["stored_episodes"]), (&4.into(), &7.into()));
 
     let mut deployed = read_all(&sandbox.path("data")).unwrap().split_off(2);
-    deployed.sort_by_key(|recording| recording.episode.steps_under(Control::Intervention));
+    deployed.sort_by_key(|recording| {
+        recording.lesson().map_or_default(|lesson| lesson.steps_under(Control::Intervention))
+    });
     for recording in &deployed[..3] {
         std::fs::remove_file(
             sandbox.path(&format!("data/episodes/episode-{:06}.parquet", recording.episode.seed.number)),

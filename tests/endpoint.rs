@@ -31,7 +31,7 @@ fn ask(responses: Vec<(u16, &'static str)>, messages: &[&str]) -> (Output, Vec<(
             let mut client = BufReader::new(server.accept().unwrap().0);
             let lines: Vec<_> =
                 client.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            let length = lines.iter().find_map(|line| line.strip_prefix("Content-Length: ")).unwrap();
+            let length = lines.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
             let body = serde_json::from_reader(client.by_ref().take(length.parse().unwrap())).unwrap();
             note.send((lines.join("\n"), body)).unwrap();
             if status == 0 {

@@ -36,14 +36,18 @@ fn in_hand(state: &SceneState, body: usize) -> Pose {
     state.tool.inverse() * state.bodies[body].pose
 }
 
-/// For each part that the expert lifts: the arm holding it in the air, and the part's index.
-fn lifted_parts() -> impl Iterator<Item = (Bench, usize)> {
-    let each_job = |task: Arc<Task>| {
+/// For each part that the expert lifts, in so many grasps: the arm holding it in the air, and the part's index.
+fn lifted_parts(grasps: u64) -> impl Iterator<Item = (Bench, usize)> {
+    let each_job = move |task: Arc<Task>| {
         let lifts = |job: &usize| task.scene.bodies[task.jobs[*job].grasp.frame.body].slide.is_none();
-        (0..task.jobs.len()).filter(lifts).map(|job| (task.clone(), job)).collect::<Vec<_>>()
+        (0..task.jobs.len())
+            .filter(lifts)
+            .flat_map(|job| (0..grasps).map(move |number| (job, number)))
+            .map(|(job, number)| (task.clone(), job, number))
+            .collect::<Vec<_>>()
     };
-    shipped_tasks().flat_map(each_job).map(|(task, job)| {
-        let mut bench = Bench::new(&task, start(&task, 0));
+    shipped_tasks().flat_map(each_job).map(|(task, job, number)| {
+        let mut bench = Bench::new(&task, start(&task, number));
         assert!(bench.expert_until(|bench| bench.stage() == 3 * job + 1));
         bench.push(Vec3::ZERO, GRIPPER_CLOSE, 5);
         bench.push(Vec3::Z, GRIPPER_CLOSE, 22);
@@ -69,7 +73,7 @@ fn the_contact_force_is_the_push_that_the_table_bears() {
 
 #[test]
 fn a_gripped_part_moves_under_a_millimetre_in_thirty_seconds() {
-    for (mut bench, part) in lifted_parts() {
+    for (mut bench, part) in lifted_parts(8) {
         let (before, tool) = (in_hand(bench.state(), part), bench.state().tool);
         bench.push(Vec3::ZERO, GRIPPER_CLOSE, 600);
         let moved_m = moved_m(&bench.task, part, before, in_hand(bench.state(), part));
@@ -82,7 +86,7 @@ fn a_gripped_part_moves_under_a_millimetre_in_thirty_seconds() {
 
 #[test]
 fn a_gripped_part_stays_held_through_a_full_speed_shake() {
-    for (mut bench, part) in lifted_parts() {
+    for (mut bench, part) in lifted_parts(1) {
         let stage = bench.stage();
         for axis in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::ONE].repeat(5) {
             bench.push(axis, GRIPPER_CLOSE, 4);
@@ -94,7 +98,7 @@ fn a_gripped_part_stays_held_through_a_full_speed_shake() {
 
 #[test]
 fn only_friction_holds_a_part() {
-    for (mut bench, part) in lifted_parts() {
+    for (mut bench, part) in lifted_parts(1) {
         let height_m = bench.state().bodies[part].pose.translation.z;
         bench.push(Vec3::ZERO, GRIPPER_OPEN, 30);
         assert!(bench.state().bodies[part].pose.translation.z < height_m - 0.1);

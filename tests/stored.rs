@@ -25,10 +25,7 @@ fn a_checkpoint_opens_and_acts() {
     let sandbox = Sandbox::new();
     sandbox.write("policy.safetensors", CHECKPOINT);
     assert_eq!(sandbox.json("inspect policy.safetensors")["checkpoints"][0]["updates"], 1);
-    assert_eq!(
-        sandbox.json("eval nut-assembly --policy policy.safetensors --episodes 1")["control_steps"],
-        400
-    );
+    assert_eq!(sandbox.json("eval stack --policy policy.safetensors --episodes 1")["control_steps"], 300);
 }
 
 #[test]
@@ -41,7 +38,7 @@ fn a_run_resumes() {
     sandbox.write("run/episodes/episode-000000.parquet", EPISODE);
     sandbox.write("run/checkpoints/round-0.safetensors", CHECKPOINT);
     let stored = sandbox.json("inspect run")["rounds"][0].clone();
-    let rounds = &sandbox.json(&format!("run nut-assembly --out run {SETTINGS} --set rounds=1"))["rounds"];
+    let rounds = &sandbox.json(&format!("run stack --out run {SETTINGS} --set rounds=1"))["rounds"];
     assert_eq!((&rounds[0], &rounds[1]["round"]), (&stored, &1.into()));
 }
 

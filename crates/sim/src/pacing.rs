@@ -24,6 +24,8 @@ impl Pace {
     pub const FREE: Self = Self { steps: 1, iterations: 1 };
     /// The only contact is a steady grip.
     pub const CARRYING: Self = Self { steps: 2, iterations: 8 };
+    /// With fewer iterations, a part that hangs from a small patch swings ever wider and works its way out.
+    pub const SWINGING: Self = Self { steps: 2, iterations: 32 };
     /// Something is within reach, but nothing more than a steady grip touches yet.
     pub const NEAR: Self = Self { steps: 3, iterations: 8 };
     /// With fewer steps or iterations, a light part pinched by the heavy arm sinks in too far.

@@ -94,6 +94,11 @@ impl Physics {
         self.stiction = part.map(|part| Stiction::renew(self.stiction, hand, part, &self.bodies.bodies));
     }
 
+    /// Whether the gripped part has been turning in the pads.
+    pub fn is_swinging(&self) -> bool {
+        self.stiction.is_some_and(|stiction| stiction.is_swinging())
+    }
+
     pub fn attach(&mut self, body: RigidBodyHandle, collider: ColliderBuilder) {
         // MuJoCo takes the larger friction of a touching pair.
         let collider = collider

@@ -214,6 +214,7 @@ impl Simulation {
             _ if approached && self.touching(held) => Pace::CONTACT,
             _ if self.awake(&self.balls).next().is_some() => Pace::POURING,
             _ if approached || fastest_m_s.is_some() => Pace::NEAR,
+            (_, Some(_)) if self.physics.is_swinging() => Pace::SWINGING,
             (_, Some(_)) => Pace::CARRYING,
             (_, None) => Pace::FREE,
         }
