@@ -19,6 +19,7 @@ pub struct Policy {
 }
 
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "only a GPU build's tensors are large")]
 pub(crate) enum Network {
     Mlp(Perceptron),
     Compact(Compact),

@@ -49,11 +49,11 @@ fn size_px(text: &str) -> Result<[u32; 2], String> {
 
 impl Arguments {
     pub fn execute(self) -> Result<Output> {
+        let policy = self.keys.join(self.policy.as_deref().unwrap_or_default())?;
         let options = Options {
             mode: if self.record { Some(Mode::Record) } else { self.policy.as_ref().map(|_| Mode::Deploy) },
             task: self.task,
-            policy: Some(self.keys.join(self.policy.as_deref().unwrap_or_default())?)
-                .filter(|_| self.policy.is_some()),
+            policy: self.policy.is_some().then_some(policy),
             out: self.out,
             first_seed: self.first.seed,
             recipe: self.settings.settings,

@@ -21,6 +21,7 @@ pub(super) struct Normalisation {
 
 /// What follows the normalisation.
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "only a GPU build's tensors are large")]
 pub(super) enum Then {
     Nothing,
     Rectify,

@@ -160,8 +160,8 @@ impl Movement {
         let given = episode.commands.last()?;
         let felt = |step| Proprioception::of(episode.observation(step), &policy.description.layout);
         let mut movement = Self::begin(policy, &given.intent?, felt(given.step));
-        for step in given.step..episode.steps() {
-            movement.act(felt(step), episode.control[step] != Control::Robot)?;
+        for (step, &control) in episode.control.iter().enumerate().skip(given.step) {
+            movement.act(felt(step), control != Control::Robot)?;
         }
         Some(movement)
     }
