@@ -99,7 +99,11 @@ fn each_robosuite_task_replays_in_either_order_without_a_version() {
         let draft = Draft::of(&task);
         draft.assert_replays();
         let as_old_files_are = |draft: &mut Draft| {
-            draft.rows("obs/object")[0].as_chunks_mut::<14>().0.iter_mut().for_each(|block| block[7..].fill(0.0));
+            draft.rows("obs/object")[0]
+                .as_chunks_mut::<14>()
+                .0
+                .iter_mut()
+                .for_each(|block| block[7..].fill(0.0));
             draft.rows("obs/object").iter_mut().for_each(|row| row.extend([0.0, 1.0]));
         };
         draft.world_first().with(as_old_files_are).assert_replays();

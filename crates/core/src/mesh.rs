@@ -62,7 +62,10 @@ pub(crate) fn read_obj(bytes: &[u8]) -> Result<Vec<Triangles>, String> {
     let (models, _) = tobj::load_obj_buf(&mut text, &options, |_| Ok(Default::default()))
         .map_err(|cause| format!("not a whole OBJ file ({cause})"))?;
     let triangles = |mesh: tobj::Mesh| {
-        (mesh.positions.as_chunks().0.iter().copied().map(Vec3::from_array).collect(), mesh.indices.as_chunks().0.to_vec())
+        (
+            mesh.positions.as_chunks().0.iter().copied().map(Vec3::from_array).collect(),
+            mesh.indices.as_chunks().0.to_vec(),
+        )
     };
     Ok(models.into_iter().map(|model| triangles(model.mesh)).collect())
 }
