@@ -87,7 +87,7 @@ fn an_action_moves_the_real_tool_as_far_as_the_simulated_one() {
             .replace("\"pose\"", "\"trajectory\"")
             .replace("/cartesian_impedance_controller/target_pose", "/arm/joint_trajectory")
             .replace("pose = \"/franka_robot_state_broadcaster/current_pose\"", "")
-            .replace("lead_s = 0.15", "lead_s = 0.11");
+            .replace("lead_s = 0.14", "lead_s = 0.11");
         sandbox.write("joints.toml", by_joints);
         for name in ["robot.toml", "joints.toml"] {
             let (_cell, task) = (Counterpart::start(sandbox, ""), task("nut-assembly"));
