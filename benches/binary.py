@@ -45,3 +45,9 @@ def call(arguments: str, folder: Path = Path()) -> Call:
     if done.status != 0:
         raise RuntimeError(f"{arguments}: status {done.status}: {done.messages}")
     return done
+
+
+def eval_rate(arguments: str) -> float:
+    """Control steps a second over a whole `eval` process, with start-up, resets and the policy."""
+    done = call(f"eval {arguments}")
+    return float(done.result["control_steps"]) / done.seconds

@@ -10,19 +10,13 @@ import time
 from typing import Any
 
 import numpy as np
-from binary import call
+from binary import eval_rate
 
 import tutelage
 
 FIRST_SEED = 9000
 EPISODES = 64
 REPEATS = 5
-
-
-def native_rate(task: str) -> float:
-    """Of the whole process, which also runs the policy."""
-    done = call(f"eval {task} --policy pretrained --jobs 1 --episodes {EPISODES} --seed {FIRST_SEED}")
-    return float(done.result["control_steps"]) / done.seconds
 
 
 def play(task: str, plans: list[list[Any]] | None) -> tuple[float, list[list[Any]]]:
@@ -63,7 +57,8 @@ def vector_and_single_rates(task: str, plans: list[list[Any]], count: int) -> tu
 def main() -> None:
     for task in ["nut-assembly", "tool-hang"]:
         plans = play(task, None)[1]
-        rounds = [(native_rate(task), play(task, None)[0], play(task, plans)[0]) for _ in range(REPEATS)]
+        call = f"{task} --policy pretrained --jobs 1 --episodes {EPISODES} --seed {FIRST_SEED}"
+        rounds = [(eval_rate(call), play(task, None)[0], play(task, plans)[0]) for _ in range(REPEATS)]
         native, with_policy, alone = map(statistics.median, zip(*rounds, strict=True))
         print(f"{task}: the binary with its policy {native:.0f} steps/s")
         print(f"  Env and Policy {with_policy:.0f} ({with_policy / native:.0%})")

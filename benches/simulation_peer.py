@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from binary import call
+from binary import eval_rate
 
 # robosuite lacks the gear and coffee tasks, so they are set beside its Tool Hang.
 PEER_TASKS = {
@@ -25,12 +25,6 @@ OPTIONS = [
 PEER_SECONDS = 6.0
 STEPS_BETWEEN_RESETS = 50
 MUJOCO_STEPS_PER_CONTROL_STEP = 25
-
-
-def tutelage_rate(arguments: str) -> float:
-    """Times the whole process, with start-up and resets."""
-    done = call(f"eval {arguments} --seed 5000")
-    return float(done.result["control_steps"]) / done.seconds
 
 
 def peer_rate(env: Any, step: Callable[[], object]) -> float:
@@ -85,7 +79,7 @@ def main() -> None:
     for peer, tasks in PEER_TASKS.items():
         rates = peer_rates(*peer)
         for task in tasks:
-            rates |= {f"{task} {options}": tutelage_rate(f"{task} {options}") for options in OPTIONS}
+            rates |= {f"{task} {options}": eval_rate(f"{task} {options} --seed 5000") for options in OPTIONS}
         print(peer[0])
         for label, rate in rates.items():
             against = rates["robosuite --cameras" if "--cameras" in label else "robosuite"]
