@@ -86,7 +86,7 @@ fn a_gripped_part_moves_under_a_millimetre_in_thirty_seconds() {
 
 #[test]
 fn a_gripped_part_stays_held_through_a_full_speed_shake() {
-    for (mut bench, part) in lifted_parts(1) {
+    for (mut bench, part) in lifted_parts(8) {
         let stage = bench.stage();
         for axis in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::ONE].repeat(5) {
             bench.push(axis, GRIPPER_CLOSE, 4);

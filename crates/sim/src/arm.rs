@@ -93,6 +93,16 @@ impl Arm {
         }
     }
 
+    /// The velocity of a world point that moves with the hand, and the hand's spin.
+    ///
+    /// Those that Rapier keeps for a link are from before the last step.
+    pub fn hand_motion(&self, physics: &Physics, point: Vec3) -> (Vec3, Vec3) {
+        let multibody = &physics.joints.multibody_joints[self.multibody];
+        let motion = multibody.body_jacobian(self.links.len()) * multibody.generalized_velocity();
+        let [velocity, spin] = [0, 3].map(|row| Vec3::from_slice(&motion.as_slice()[row..]));
+        (velocity + spin.cross(point - physics.body(self.hand()).center_of_mass()), spin)
+    }
+
     /// Switches on the limits that `span_s` could bring into play. True if an arm joint has one on.
     pub fn guard_limits(&self, physics: &mut Physics, robot: &Robot, reading: &Reading, span_s: f32) -> bool {
         let multibody =

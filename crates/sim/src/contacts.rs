@@ -9,7 +9,7 @@ use bevy_rapier3d::{
             ShapeIntersection, Unsupported,
             details::{self, NormalConstraints},
         },
-        shape::{Ball, Shape},
+        shape::{Ball, PackedFeatureId, Shape},
     },
     rapier::geometry::{ContactData, ContactManifold, ContactManifoldData},
 };
@@ -17,6 +17,8 @@ use tutelage_core::{
     Pose,
     millimetres::{self, InMillimetres, PER_METRE},
 };
+
+const SAME_DEPTH_M: f32 = 2e-5;
 
 pub struct SmallParts;
 
@@ -99,6 +101,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for SmallParts 
                 manifold,
             );
             scale(manifold, PER_METRE.recip());
+            drop_needless_witness(manifold);
         }
         Ok(())
     }
@@ -130,6 +133,17 @@ fn against_ball(
     for point in &mut manifold.points {
         point.local_p1 += manifold.local_n1 * first_grows_m;
         point.local_p2 -= manifold.local_n2 * first_grows_m;
+    }
+}
+
+/// Parry adds GJK's nearest point to a face's corners. It lies on whichever corner is deepest, and
+/// would carry that corner's load over to the next, which jolts a gripped part.
+fn drop_needless_witness(manifold: &mut ContactManifold) {
+    if let [corners @ .., witness] = &manifold.points[..]
+        && witness.fid1 == PackedFeatureId::UNKNOWN
+        && corners.iter().any(|corner| corner.dist < witness.dist + SAME_DEPTH_M)
+    {
+        manifold.points.pop();
     }
 }
 

@@ -22,16 +22,14 @@ pub struct Pace {
 impl Pace {
     /// The arm alone moves, and reaches nothing.
     pub const FREE: Self = Self { steps: 1, iterations: 1 };
-    /// The only contact is a steady grip.
-    pub const CARRYING: Self = Self { steps: 2, iterations: 8 };
-    /// With fewer iterations, a part that hangs from a small patch swings ever wider and works its way out.
-    pub const SWINGING: Self = Self { steps: 2, iterations: 32 };
+    /// The only contact is a steady grip. With fewer iterations, a shake works the part out of it.
+    pub const CARRYING: Self = Self { steps: 2, iterations: 16 };
     /// Something is within reach, but nothing more than a steady grip touches yet.
     pub const NEAR: Self = Self { steps: 3, iterations: 8 };
     /// With fewer steps or iterations, a light part pinched by the heavy arm sinks in too far.
     pub const CONTACT: Self = Self { steps: 5, iterations: 14 };
     /// Loose balls are awake. They are light, and press on nothing hard.
-    pub const POURING: Self = Self { steps: 5, iterations: 8 };
+    pub const POURING: Self = Self { steps: 5, iterations: 10 };
     /// A loose part is falling or swinging, or one is wedged.
     pub const IMPACT: Self = Self { steps: 10, iterations: 16 };
 

@@ -21,6 +21,8 @@ use crate::{contact_rules::ContactRules, contacts::SmallParts, rounding::rounded
 
 pub const GRAVITY: Vec3 = Vec3::new(0.0, 0.0, -9.81);
 
+/// Rapier pads every bounding box by 4% of this. At its default of a metre, each ball in a cup is paired with all the others.
+const LENGTH_UNIT_M: f32 = 0.0625;
 /// Ten to twenty times Rapier's default, at which a gripped part sinks into the pads.
 const CONTACT_FREQUENCY_HZ: f32 = 600.0;
 const CONTACT_DAMPING_RATIO: f32 = 10.0;
@@ -59,7 +61,10 @@ impl Physics {
         context.integration_parameters = IntegrationParameters {
             // A solver iteration is a whole multibody substep, whereas a PGS iteration is cheap.
             num_solver_iterations: 1,
-            normalized_allowed_linear_error: 5e-5,
+            length_unit: LENGTH_UNIT_M,
+            normalized_allowed_linear_error: 5e-5 / LENGTH_UNIT_M,
+            normalized_max_corrective_velocity: 3.0 / LENGTH_UNIT_M,
+            normalized_max_linear_velocity: 400.0 / LENGTH_UNIT_M,
             // Recycled contact points let a gripped part slip.
             contact_recycling: false,
             friction_in_bias_pass: true,
@@ -94,11 +99,6 @@ impl Physics {
         self.stiction = part.map(|part| Stiction::renew(self.stiction, hand, part, &self.bodies.bodies));
     }
 
-    /// Whether the gripped part has been turning in the pads.
-    pub fn is_swinging(&self) -> bool {
-        self.stiction.is_some_and(|stiction| stiction.is_swinging())
-    }
-
     pub fn attach(&mut self, body: RigidBodyHandle, collider: ColliderBuilder) {
         // MuJoCo takes the larger friction of a touching pair.
         let collider = collider
@@ -113,11 +113,11 @@ impl Physics {
         }
         let kind = if body.mass_kg.is_some() { RigidBodyType::Dynamic } else { RigidBodyType::Fixed };
         let mut rigid = RigidBodyBuilder::new(kind).pose(pose).build();
-        rigid.activation_mut().normalized_linear_threshold = SLEEP_SPEED_M_S;
+        rigid.activation_mut().normalized_linear_threshold = SLEEP_SPEED_M_S / LENGTH_UNIT_M;
         rigid.activation_mut().time_until_sleep = SLEEP_AFTER_S;
         if body.starts_in.is_some() {
             rigid.set_angular_damping(ROLLING_RESISTANCE_PER_S);
-            rigid.activation_mut().normalized_linear_threshold = BALL_SLEEP_SPEED_M_S;
+            rigid.activation_mut().normalized_linear_threshold = BALL_SLEEP_SPEED_M_S / LENGTH_UNIT_M;
         }
         let handle = self.bodies.bodies.insert(rigid);
         if let (Some(slide), Some(mass_kg)) = (&body.slide, body.mass_kg) {
@@ -177,7 +177,7 @@ impl Physics {
         );
         integration_parameters.contact_softness = softness;
         integration_parameters.static_contact_softness = softness;
-        integration_parameters.normalized_prediction_distance = lookahead_m;
+        integration_parameters.normalized_prediction_distance = lookahead_m / LENGTH_UNIT_M;
         pipeline.step(
             GRAVITY,
             integration_parameters,

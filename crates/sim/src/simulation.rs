@@ -214,7 +214,6 @@ impl Simulation {
             _ if approached && self.touching(held) => Pace::CONTACT,
             _ if self.awake(&self.balls).next().is_some() => Pace::POURING,
             _ if approached || fastest_m_s.is_some() => Pace::NEAR,
-            (_, Some(_)) if self.physics.is_swinging() => Pace::SWINGING,
             (_, Some(_)) => Pace::CARRYING,
             (_, None) => Pace::FREE,
         }
@@ -234,12 +233,12 @@ impl Simulation {
     }
 
     fn steadily_gripped(&self, part: &Outline, reading: &Reading) -> bool {
-        let (hand, part) = (self.physics.body(self.arm.hand()), self.physics.body(part.body));
-        let tool = self.tool().translation;
+        let (part, tool) = (self.physics.body(part.body), self.tool().translation);
+        let (velocity_m_s, spin_rad_s) = self.arm.hand_motion(&self.physics, tool);
         self.gripper.closing
             && reading.finger_speeds_m_s[0].abs() < STEADY_SPEED_M_S
-            && hand.velocity_at_point(tool).distance(part.velocity_at_point(tool)) < STEADY_SPEED_M_S
-            && hand.angvel().distance(part.angvel()) < STEADY_SPIN_RAD_S
+            && velocity_m_s.distance(part.velocity_at_point(tool)) < STEADY_SPEED_M_S
+            && spin_rad_s.distance(part.angvel()) < STEADY_SPIN_RAD_S
     }
 
     fn top_speed_m_s(&self, reading: &Reading) -> f32 {

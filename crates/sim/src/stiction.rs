@@ -10,21 +10,15 @@ use tutelage_core::{Pose, frame::turn_between};
 
 const MAX_SHEAR_M: f32 = 1e-4;
 const MAX_SHEAR_RAD: f32 = 0.002;
-const SWINGING_RAD: f32 = 5e-4;
-/// 1.5 s. A swing takes longer than that to move a part, and a part that is just picked up always turns a little.
-const BRIEF_RENEWALS: u32 = 60;
-const SWING_MEMORY: f32 = 0.9;
-/// The share of the shear that is undone in a second.
-const RECOVERY_PER_S: f32 = 3.0;
+/// The share of the shear that is undone in a second. It must outrun the drift of a part that moves
+/// in straight steps while the hand swings on an arc.
+const RECOVERY_PER_S: f32 = 20.0;
 
 #[derive(Clone, Copy)]
 pub struct Stiction {
     pub part: RigidBodyHandle,
     hand: RigidBodyHandle,
     hand_from_part: Pose,
-    /// How far the part has turned in the pads of late, fading at each renewal.
-    swing_rad: f32,
-    renewals: u32,
 }
 
 impl Stiction {
@@ -36,17 +30,12 @@ impl Stiction {
         bodies: &RigidBodySet,
     ) -> Self {
         let now = bodies[hand].position().inv_mul(bodies[part].position());
-        let fresh = Self { part, hand, hand_from_part: now, swing_rad: 0.0, renewals: 0 };
-        let Some(earlier) = earlier.filter(|earlier| earlier.part == part) else { return fresh };
-        let turn_rad = turn_between(earlier.hand_from_part.rotation, now.rotation).length();
-        let holds = earlier.hand_from_part.translation.distance(now.translation) < MAX_SHEAR_M
-            && turn_rad < MAX_SHEAR_RAD;
-        let swing_rad = turn_rad.min(MAX_SHEAR_RAD).max(earlier.swing_rad * SWING_MEMORY);
-        Self { swing_rad, renewals: earlier.renewals + 1, ..if holds { earlier } else { fresh } }
-    }
-
-    pub fn is_swinging(&self) -> bool {
-        self.renewals > BRIEF_RENEWALS && self.swing_rad > SWINGING_RAD
+        let holds = |earlier: &Self| {
+            earlier.part == part
+                && earlier.hand_from_part.translation.distance(now.translation) < MAX_SHEAR_M
+                && turn_between(earlier.hand_from_part.rotation, now.rotation).length() < MAX_SHEAR_RAD
+        };
+        earlier.filter(holds).unwrap_or(Self { part, hand, hand_from_part: now })
     }
 
     /// The velocity, relative to the pads, that takes the part's `point` back to where it was held.
