@@ -49,7 +49,7 @@ fn it_succeeds_on_99_percent_of_500_nut_assembly_seeds() {
 
 #[test]
 fn it_regrasps_a_dropped_part() {
-    assert_recovers("drop", |_| 0.7, |bench, _| bench.push(Vec3::ZERO, GRIPPER_OPEN, 15));
+    assert_recovers("drop", |_| 0.8, |bench, _| bench.push(Vec3::ZERO, GRIPPER_OPEN, 15));
 }
 
 #[test]

@@ -7,7 +7,6 @@ use tutelage_core::{
     Pose,
     action::{GRIPPER_CLOSE, GRIPPER_OPEN},
     solid::within_gap,
-    stage::Job,
     state::{BodyState, SceneState},
     task::Task,
 };
@@ -50,7 +49,7 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
     let job = &task.jobs[progress.job];
     match progress.phase {
         Phase::Grasp => {
-            let collides = |goal| !state.closing && hand_collides(goal, job, task, state);
+            let collides = |goal| !state.closing && hand_collides(goal, job.grasp.frame.body, task, state);
             let approach = Approach::to_grasp(job, grasp_shift * job.grasp.spread_m, task, state, collides);
             let lean_rad = approach.axis.angle_between(Vec3::Z) - job.grasp.frame.symmetry.tilt_rad.abs();
             let room_m = state.finger_width_m() - job.grasp.width_m;
@@ -96,21 +95,15 @@ pub fn intent(task: &Task, state: &SceneState, progress: &Progress, grasp_shift:
     }
 }
 
-/// Whether the open hand, with its tool at `goal`, would be inside anything but the job's part.
-fn hand_collides(goal: Pose, job: &Job, task: &Task, state: &SceneState) -> bool {
+/// Whether the open hand, with its tool at `goal`, would be inside anything but `part`.
+pub fn hand_collides(goal: Pose, part: usize, task: &Task, state: &SceneState) -> bool {
     let robot = &task.scene.robot;
     // Grazing the table is no obstacle.
     let hand = goal.append_translation(Vec3::Z * 0.005) * robot.last_link_from_tool.inverse();
     let fingers =
         robot.fingers.iter().map(|finger| (hand * finger.slid(finger.limits[1]), &finger.solids[..]));
-    let others = || {
-        task.scene
-            .bodies
-            .iter()
-            .zip(&state.bodies)
-            .enumerate()
-            .filter(|(index, _)| *index != job.grasp.frame.body)
-    };
+    let others =
+        || task.scene.bodies.iter().zip(&state.bodies).enumerate().filter(|(index, _)| *index != part);
     fingers.chain([(hand, &robot.last_link().solids[..])]).any(|piece| {
         others().any(|(_, (body, BodyState { pose, .. }))| {
             pose.translation.distance(goal.translation) < body.radius_m + HAND_REACH_M

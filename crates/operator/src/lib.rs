@@ -1,5 +1,7 @@
 //! Who can take over: the scripted expert, the scripted operator built on it, and a person.
 
+mod clearing;
+mod detour;
 mod expert;
 mod hands;
 pub mod person;
