@@ -38,7 +38,7 @@ fn a_good_policy_seldom_calls() {
 #[test]
 fn the_operator_on_call_comes_only_when_called_and_saves_a_robot_that_is_stuck() {
     let sandbox = Sandbox::new();
-    sandbox.json("collect nut-assembly --out data --episodes 6");
+    sandbox.json("collect nut-assembly --out data --episodes 3");
     sandbox.json("train data --out weak.safetensors --set updates=3000");
     let episodes = on_call(sandbox.path("weak.safetensors").to_str().unwrap(), 40);
     assert!(episodes.contains(&(true, true)), "{episodes:?}");

@@ -22,6 +22,8 @@ use tutelage_core::{
     task::Task,
 };
 
+/// Each relation is measured by this many lengths, and then by one angle.
+const LENGTHS: usize = 4;
 const LENGTH_SCALES_M: [f32; 3] = [0.15, 0.03, 0.005];
 const ANGLE_SCALES_RAD: [f32; 2] = [1.0, 0.1];
 
@@ -165,7 +167,8 @@ impl Features {
             );
             let wrist_turn = swing + pointing * ((wrist_rad + twist + PI).rem_euclid(TAU) - PI - wrist_rad);
 
-            for length_m in [along, across.length(), rise, level.length()] {
+            let lengths_m: [f32; LENGTHS] = [along, across.length(), rise, level.length()];
+            for length_m in lengths_m {
                 measures.extend(LENGTH_SCALES_M.map(|scale| squash(length_m, scale)));
             }
             measures.extend(ANGLE_SCALES_RAD.map(|scale| squash(wrist_turn.length(), scale)));
@@ -188,6 +191,14 @@ impl Features {
     }
 }
 
+/// Makes one observation's measures say that no frame needs turning.
+pub fn level_angles(measures: &mut [f32]) {
+    let lengths = LENGTHS * LENGTH_SCALES_M.len();
+    for relation in measures.rchunks_exact_mut(lengths + ANGLE_SCALES_RAD.len()) {
+        relation[lengths..].fill(0.0);
+    }
+}
+
 /// Linear well within `scale`, and ±1 far beyond it.
 fn squash(value: f32, scale: f32) -> f32 {
     value / value.hypot(scale)
@@ -196,4 +207,23 @@ fn squash(value: f32, scale: f32) -> f32 {
 /// [`squash`] for a vector's length.
 fn shorten(vector: Vec3, scale: f32) -> Vec3 {
     vector / (vector.length_squared() + scale * scale).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use tutelage_core::{observation::Observation, seed::Stream, start::Start};
+
+    use super::*;
+
+    #[test]
+    fn levelling_zeroes_each_relations_angles_and_nothing_else() {
+        let task = Task::open("nut-assembly").unwrap();
+        let (mut observation, mut inputs) = (Observation::default(), Inputs::default());
+        observation.sense(&task, &Start::draw(&task, Stream::Selection.seed(0)).posed(&task));
+        Features::new(&task).append(&observation.0, task.action_space, &mut inputs);
+        let mut levelled = inputs.measures.clone();
+        level_angles(&mut levelled);
+        let changed: Vec<_> = (0..levelled.len()).filter(|&i| levelled[i] != inputs.measures[i]).collect();
+        assert_eq!(changed, [14, 15, 28, 29]);
+    }
 }

@@ -14,13 +14,16 @@ use tutelage_language::layers::tensor;
 
 use crate::{
     Description, LossPoint, Trainer,
-    features::{Inputs, Sizes},
+    features::{Inputs, Sizes, level_angles},
     nets::{self, Perceptron, fit_in_shares, rows, values},
     weighting::Weighted,
 };
 
 /// A gain of zero before the ramp is half the root of this after it.
 const RAMP_SOFTNESS: f32 = 0.04;
+/// A part is seldom lined up until it is nearly in place, so the network would take the one for the other,
+/// and lower a part that starts lined up too soon. This share of samples shows it that case, and is too few to move a median.
+const LEVELLED_SHARE: f64 = 0.1;
 /// A batch is split by its size alone, so that a policy does not depend on the number of cores.
 const SHARE_SAMPLES: usize = 128;
 
@@ -119,11 +122,15 @@ impl<'a> Dataset<'a> {
         let mut batch = Batch::default();
         for row in 1..=size {
             let index = self.draw.sample(rng);
-            let measures = self.row(&self.inputs.measures, index).iter();
-            batch
-                .inputs
-                .measures
-                .extend(measures.map(|value| value + input_noise * rng.sample::<f32, _>(StandardNormal)));
+            let first = batch.inputs.measures.len();
+            batch.inputs.measures.extend(self.row(&self.inputs.measures, index));
+            let measures = &mut batch.inputs.measures[first..];
+            if rng.random_bool(LEVELLED_SHARE) {
+                level_angles(measures);
+            }
+            measures
+                .iter_mut()
+                .for_each(|value| *value += input_noise * rng.sample::<f32, _>(StandardNormal));
             batch.inputs.directions.extend(self.row(&self.inputs.directions, index));
             batch.actions.extend(self.actions[index]);
             batch.mask.resize(batch.actions.len(), 1.0);
