@@ -74,8 +74,7 @@ pub(super) fn hear(
     let (reply, intent);
     (reply, intent, *performer) = match (driver.as_deref().and_then(Driver::language_policy), &meant) {
         (Some(policy), _) => {
-            let overhead =
-                Eye::kept_for(&mut overhead, &task.0).expect("a ready driver's scene can be drawn");
+            let overhead = pictures::overhead(&mut overhead, &task.0);
             let look = pictures::look(&task, episode.seed, hardships.coloured_light);
             listen(policy, &text, &overhead.picture(&state, &look).colour, &observation)
         }
