@@ -47,11 +47,11 @@ class Policy:
     def reset(self, seed: int) -> None: ...
     def act(
         self,
-        state: dict[str, list[float]],
+        state: list[bytes | None],
         images: dict[str, tuple[int, int, bytes]],
         prompt: str | None,
         was_overruled: bool,
-    ) -> list[float]: ...
+    ) -> bytearray: ...
 
 @final
 class Folder:

@@ -25,11 +25,14 @@ class Policy:
         self, observation: Mapping[str, Any], info: Mapping[str, Any] | None = None
     ) -> NDArray[np.float32]:
         """The delta action for one step. `info` brings any `instruction`, and tells of a takeover."""
-        state = {key: np.ravel(observation[key]).tolist() for key in self.state_keys if key in observation}
+        state = [
+            np.asarray(observation[key], np.float32).tobytes() if key in observation else None
+            for key in self.state_keys
+        ]
         images = {key: _image(key, observation[key]) for key in self.image_keys if key in observation}
         info = info or {}
         action = self._native.act(state, images, info.get("instruction"), bool(info.get("is_intervention")))
-        return np.array(action, np.float32)
+        return np.frombuffer(action, np.float32)
 
 
 def _image(key: str, pixels: Any) -> tuple[int, int, bytes]:

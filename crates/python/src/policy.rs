@@ -3,60 +3,66 @@
 use std::{collections::HashMap, sync::Mutex};
 
 use image::RgbImage;
-use pyo3::{exceptions::PyValueError, prelude::*};
+use pyo3::{exceptions::PyValueError, prelude::*, pybacked::PyBackedBytes, types::PyByteArray};
 use tutelage_core::seed::Stream;
 use tutelage_rounds::{driver::open_policy, player::Player};
 
-use crate::{Raise, task::Task};
+use crate::{Raise, float_bytes, floats, task::Task};
 
 #[pyclass(module = "tutelage._native")]
-pub struct Policy(Mutex<Player>);
+pub struct Policy {
+    player: Mutex<Player>,
+    state_keys: Vec<String>,
+}
 
 #[pymethods]
 impl Policy {
     #[new]
     fn new(python: Python, task: &Task, name: &str) -> PyResult<Self> {
-        python
-            .detach(|| Player::new(open_policy(name, &task.0)?, &task.0))
-            .map(Mutex::new)
-            .map(Self)
-            .or_raise()
+        let player = python.detach(|| Player::new(open_policy(name, &task.0)?, &task.0)).or_raise()?;
+        let state_keys = player.state_keys().map(|(key, _)| key.into()).collect();
+        Ok(Self { player: Mutex::new(player), state_keys })
     }
 
     /// The keys of the state that it needs, and those of the pictures.
     fn needs(&mut self) -> (Vec<String>, Vec<String>) {
-        let player = self.player();
-        (player.state_keys().map(|(key, _)| key.into()).collect(), player.image_keys.clone())
+        (self.state_keys.clone(), unlocked(&mut self.player).image_keys.clone())
     }
 
     fn reset(&mut self, seed: u64) {
-        *self.player() = self.player().afresh(Stream::Evaluation.seed(seed));
+        let player = unlocked(&mut self.player);
+        *player = player.afresh(Stream::Evaluation.seed(seed));
     }
 
-    fn act(
+    /// `state` is in the order of `needs`.
+    fn act<'py>(
         &mut self,
-        python: Python,
-        state: HashMap<String, Vec<f32>>,
+        python: Python<'py>,
+        state: Vec<Option<PyBackedBytes>>,
         images: HashMap<String, (u32, u32, Vec<u8>)>,
         prompt: Option<&str>,
         was_overruled: bool,
-    ) -> PyResult<Vec<f32>> {
-        let values =
-            |key: &str| state.get(key).cloned().ok_or_else(|| format!("the observation has no {key}"));
+    ) -> PyResult<Bound<'py, PyByteArray>> {
+        let Self { player, state_keys } = self;
+        let values = |key: &str| {
+            let given = state_keys.iter().zip(&state).find(|(own, _)| *own == key);
+            given
+                .and_then(|(_, bytes)| bytes.as_deref())
+                .map(floats)
+                .ok_or_else(|| format!("the observation has no {key}"))
+        };
         let image = |key: &str| {
             let (height, width, pixels) = images.get(key).ok_or_else(|| {
                 format!("the observation has no {key}; make the environment with cameras=True")
             })?;
             RgbImage::from_raw(*width, *height, pixels.clone()).ok_or_else(|| format!("{key} is cut short"))
         };
-        let player = self.player();
+        let player = unlocked(player);
         let action = python.detach(|| player.act(values, image, prompt, was_overruled));
-        action.map(|action| action.values().into()).map_err(PyValueError::new_err)
+        action.map(|action| float_bytes(python, action.values())).map_err(PyValueError::new_err)
     }
 }
 
-impl Policy {
-    fn player(&mut self) -> &mut Player {
-        self.0.get_mut().expect("the lock is never taken")
-    }
+fn unlocked(player: &mut Mutex<Player>) -> &mut Player {
+    player.get_mut().expect("the lock is never taken")
 }
