@@ -15,8 +15,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from binary import BINARY
+
 ROOT = Path(__file__).resolve().parent.parent
-TUTELAGE = str(ROOT / "target/release/tutelage")
 CELL = [f"{ROOT}/target/counterpart/bin/python", "-B", f"{ROOT}/tests/counterpart/cell.py"]
 REAL = ["--backend", "ros2", "--robot", str(ROOT / "tests/counterpart/robot.toml")]
 INSIDE = "TUTELAGE_BENCH_NAMESPACE"
@@ -34,7 +35,7 @@ def logged(kind: str) -> list[dict[str, Any]]:
 
 def operate(cell: Process, *arguments: str) -> list[bool]:
     """A scripted operator arms, homes and lays the nut out. Gives robosuite's verdict on each episode."""
-    command = [TUTELAGE, "eval", *arguments, *REAL]
+    command = [str(BINARY), "eval", *arguments, *REAL]
     terminal = subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=sys.stderr, stderr=subprocess.PIPE, text=True
     )
@@ -67,10 +68,10 @@ def pace(cell: Process, minutes: float) -> dict[str, float]:
     )
     never = 'never.near = { frame = "nut", to = "round_peg", within_m = 0.001 }'
     Path("nut-assembly.toml").write_text(task.replace("[success]", f"[success]\n{never}"))
-    subprocess.run([TUTELAGE, "collect", "nut-assembly", "--out", "data"], check=True, capture_output=True)
+    subprocess.run([str(BINARY), "collect", "nut-assembly", "--out", "data"], check=True, capture_output=True)
     # As in the window, training leaves a core free.
     threads = {"RAYON_NUM_THREADS": str(max(1, (os.cpu_count() or 1) - 1))}
-    train = [TUTELAGE, "train", "data", "--out", "trained", "--set", "updates=10000000"]
+    train = [str(BINARY), "train", "data", "--out", "trained", "--set", "updates=10000000"]
     started = time.time()
     with subprocess.Popen(train, env=os.environ | threads) as training:
         operate(cell, "nut-assembly.toml", "--policy", "pretrained", "--episodes", "1")

@@ -1,7 +1,7 @@
 //! One camera's view under way: meshes are projected, culled and lit here, then rasterised.
 
 use bevy::math::{Affine3A, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
-use tutelage_core::Pose;
+use tutelage_core::{Pose, camera::focal_length};
 
 use crate::{
     Look, Part, Picture,
@@ -62,7 +62,7 @@ impl Canvas {
     /// Starts an empty picture from a camera that looks along its own -z, with +y up.
     pub fn begin(&mut self, camera: Pose, fovy_deg: f32) {
         self.camera = camera;
-        self.focal_length_px = self.raster.side_px() as f32 / 2.0 / (fovy_deg.to_radians() / 2.0).tan();
+        self.focal_length_px = self.raster.side_px() as f32 * focal_length(fovy_deg);
         self.raster.clear(Paint::new(BACKGROUND, Part::BACKGROUND));
     }
 

@@ -27,12 +27,7 @@ impl Camera {
 
     /// Where a point in the world shows, from (0, 0) at the top left to (1, 1).
     pub fn share_of_picture(&self, state: &SceneState, point: Vec3) -> Vec2 {
-        pinhole(self.in_world(state), point) * self.focal_length() + 0.5
-    }
-
-    /// In picture heights.
-    pub fn focal_length(&self) -> f32 {
-        0.5 / (self.fovy_deg.to_radians() / 2.0).tan()
+        pinhole(self.in_world(state), point) * focal_length(self.fovy_deg) + 0.5
     }
 
     pub fn in_world(&self, state: &SceneState) -> Pose {
@@ -44,6 +39,11 @@ impl Camera {
         let pose = Pose::from_parts(self.at.into(), Quat::from_xyzw(x, y, z, w).normalize());
         if self.on_tool { tool * pose } else { pose }
     }
+}
+
+/// In picture heights.
+pub fn focal_length(fovy_deg: f32) -> f32 {
+    0.5 / (fovy_deg.to_radians() / 2.0).tan()
 }
 
 /// How far right of and below a picture's middle a point shows, in focal lengths.

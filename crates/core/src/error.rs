@@ -44,6 +44,11 @@ pub fn unknown(kind: &str, name: &str, choices: impl IntoIterator<Item = impl Di
     }
 }
 
+/// "1 episode" or "2 episodes", for a noun whose plural adds an s.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The choice of this name, in any letter case.
 pub fn choose<T: Copy>(kind: &str, name: &str, choices: &[(&str, T)]) -> Result<T, String> {
     let found = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));

@@ -31,5 +31,5 @@ pub mod task;
 pub mod term;
 pub mod toml_file;
 
-pub use error::{Error, Result, choose, unknown};
+pub use error::{Error, Result, choose, counted, unknown};
 pub use parry3d::math::Pose;

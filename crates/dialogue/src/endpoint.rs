@@ -6,7 +6,7 @@ use base64::prelude::*;
 use image::{DynamicImage, RgbImage};
 use serde_json::{Value, json};
 use tutelage_core::{Error, Result};
-use tutelage_language::hub;
+use tutelage_language::http;
 use ureq::{Agent, http::Uri};
 
 use crate::photo;
@@ -39,7 +39,7 @@ impl Endpoint {
             base.trim().trim_end_matches('/').trim_end_matches("/chat/completions")
         );
         // A redirect or a proxy would take the picture somewhere that the user did not name.
-        let direct = hub::client().max_redirects(0).proxy(None);
+        let direct = http::client().max_redirects(0).proxy(None);
         let agent = direct.timeout_global(Some(time_limit)).http_status_as_error(false).build().new_agent();
         let parsed = url.parse().ok().filter(|url: &Uri| matches!(url.scheme_str(), Some("http" | "https")));
         let parsed = parsed.ok_or_else(|| wrong("give an address such as http://127.0.0.1:8080/v1"))?;

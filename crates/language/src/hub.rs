@@ -10,11 +10,8 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressStyle};
 use tutelage_core::{Error, Result, files};
-use ureq::{
-    config::ConfigBuilder,
-    tls::{RootCerts, TlsConfig},
-    typestate::AgentScope,
-};
+
+use crate::http;
 
 const FILES: [&str; 2] = ["tokenizer.json", "model.safetensors"];
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
@@ -169,12 +166,6 @@ fn shelf(cache: &Path, repository: &str) -> PathBuf {
     cache.join(format!("models--{}", repository.replace('/', "--")))
 }
 
-/// The settings of an HTTP client that trusts the system's certificates.
-pub fn client() -> ConfigBuilder<AgentScope> {
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
-    ureq::Agent::config_builder().tls_config(tls.build())
-}
-
 /// Asks as the hub's Python client does; the `hf-hub` crate would bring an async runtime for two requests.
 /// The models are public, so the user's token stays at home.
 fn download(
@@ -184,7 +175,7 @@ fn download(
     name: &str,
 ) -> Result<PathBuf, Box<dyn std::error::Error>> {
     let agent = |redirects| {
-        client().timeout_per_read(Some(SILENCE_LIMIT)).max_redirects(redirects).build().new_agent()
+        http::client().timeout_per_read(Some(SILENCE_LIMIT)).max_redirects(redirects).build().new_agent()
     };
     let url = format!("{endpoint}/{repository}/resolve/main/{name}");
     let head = agent(0).head(&url).call().map_err(|cause| format!("{url}: {cause}"))?;

@@ -12,6 +12,7 @@ pub mod frozen;
 mod generator;
 mod grammar;
 mod grounding;
+pub mod http;
 pub mod hub;
 pub mod layers;
 mod lessons;

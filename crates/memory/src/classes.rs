@@ -23,7 +23,12 @@ pub fn classify(episode: &Episode, window: usize) -> Vec<Class> {
     let mut classes = Vec::with_capacity(episode.steps());
     for run in episode.control.chunk_by(|a, b| a == b) {
         let (start, end) = (classes.len(), classes.len() + run.len());
-        classes.resize(end, Class::from(run[0]));
+        let class = match run[0] {
+            Control::Demonstration => Class::Demonstration,
+            Control::Robot => Class::Robot,
+            Control::Intervention => Class::Intervention,
+        };
+        classes.resize(end, class);
         if run[0] == Control::Robot && episode.control.get(end) == Some(&Control::Intervention) {
             let earliest = end.saturating_sub(window).max(start);
             let held = |&step: &usize| {
@@ -34,16 +39,6 @@ pub fn classify(episode: &Episode, window: usize) -> Vec<Class> {
         }
     }
     classes
-}
-
-impl From<Control> for Class {
-    fn from(control: Control) -> Self {
-        match control {
-            Control::Demonstration => Self::Demonstration,
-            Control::Robot => Self::Robot,
-            Control::Intervention => Self::Intervention,
-        }
-    }
 }
 
 #[cfg(test)]

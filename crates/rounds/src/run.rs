@@ -11,7 +11,7 @@ use std::{
 };
 
 use serde::Serialize;
-use tutelage_core::{Error, Result, episode::Control, files, seed::Stream, task::Task};
+use tutelage_core::{Error, Result, counted, episode::Control, files, seed::Stream, task::Task};
 use tutelage_learn::{Checkpoint, Device, Method, Model, Trainer};
 use tutelage_memory::{Memory, Recording};
 use tutelage_sim::CONTROLLER;
@@ -218,8 +218,10 @@ impl Run {
         self.note(match round {
             0 => format!("Round 0: {} demonstrations, {} steps", collected.episodes, collected.steps),
             _ => format!(
-                "Round {round}: {} episodes, {} takeovers, {} operator steps",
-                collected.episodes, collected.takeovers, collected.intervention_steps
+                "Round {round}: {}, {}, {} operator steps",
+                counted(collected.episodes, "episode"),
+                counted(collected.takeovers, "takeover"),
+                collected.intervention_steps
             ),
         });
         let driver = Driver::ready(self.train(round)?, &self.task)?;

@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Instant};
 use clap::Args;
 use tutelage_bridge::{Need, Needs};
 use tutelage_camera::CameraPlugin;
-use tutelage_core::{Error, Result, files, task::Task};
+use tutelage_core::{Error, Result, counted, files, task::Task};
 use tutelage_language::Scores;
 use tutelage_rounds::{
     calls::{CallScores, Caught},
@@ -153,7 +153,10 @@ impl Arguments {
             lines.push(format!("Stopped by the operator or a guard: {}", result.stopped));
         } else {
             lines.push(format!("Physics faults: {}", result.physics_faults));
-            lines.push(format!("Control steps: {} at {steps_per_s:.0} a second", result.control_steps));
+            // Filming takes longer than simulating.
+            let rate =
+                if videos.is_some() { String::new() } else { format!(" at {steps_per_s:.0} a second") };
+            lines.push(format!("Control steps: {}{rate}", result.control_steps));
         }
         if !result.cameras.is_empty() {
             lines.push(format!("Cameras: {}, at {} px", result.cameras.join(", "), task.image_px));
@@ -162,9 +165,9 @@ impl Arguments {
         lines.push(format!("Digest: {}", result.digest));
         let filmed = result.results.iter().filter(|result| result.video.is_some()).count();
         lines.extend(
-            videos
-                .filter(|_| filmed > 0)
-                .map(|folder| format!("Videos of {filmed} failed episodes: {}", folder.display())),
+            videos.filter(|_| filmed > 0).map(|folder| {
+                format!("Videos of {}: {}", counted(filmed, "failed episode"), folder.display())
+            }),
         );
         let failure = self.gate.judge(&result)?.or(cell.and(cut_short(result.episodes, evaluator.episodes)));
         let mut result = serde_json::json!(result);

@@ -5,7 +5,7 @@ use std::{
 
 use clap::Args;
 use serde::Serialize;
-use tutelage_core::{Error, Result, files::has_extension};
+use tutelage_core::{Error, Result, counted, files::has_extension};
 use tutelage_memory::{Recording, read_in_order};
 use tutelage_rounds::{Round, RunRecord, collect::Totals, progress};
 
@@ -139,7 +139,8 @@ impl Inspection {
 
 pub fn totals_line(totals: &Totals) -> String {
     let Totals { episodes, successes, steps, demonstration_steps, intervention_steps, takeovers } = totals;
+    let (episodes, takeovers) = (counted(*episodes, "episode"), counted(*takeovers, "takeover"));
     format!(
-        "{episodes} episodes ({successes} successful), {steps} steps ({demonstration_steps} demonstrated, {intervention_steps} in {takeovers} takeovers)"
+        "{episodes} ({successes} successful), {steps} steps ({demonstration_steps} demonstrated, {intervention_steps} in {takeovers})"
     )
 }

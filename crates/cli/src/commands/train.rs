@@ -2,7 +2,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
 use serde_json::json;
-use tutelage_core::{Error, Result, files, seed::Stream, task::Task};
+use tutelage_core::{Error, Result, counted, files, seed::Stream, task::Task};
 use tutelage_learn::{Checkpoint, Trainer};
 use tutelage_memory::{Header, Recording, episode_paths, read_each};
 use tutelage_rounds::{
@@ -92,8 +92,9 @@ impl Arguments {
         };
         let lines = vec![
             format!(
-                "Trained for {} updates on {kept} episodes{of_stored}",
-                policy.updates_under(&task.recipe)
+                "Trained for {} updates on {}{of_stored}",
+                policy.updates_under(&task.recipe),
+                counted(kept, "episode")
             ),
             format!("Policy: {}", self.out.display()),
             format!("TensorBoard curves: {}", curves.display()),

@@ -3,7 +3,13 @@
 use bevy::math::{Quat, Vec2, Vec3};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
-use tutelage_core::{Pose, camera::pinhole, seed::Rng, state::SceneState, task::Task};
+use tutelage_core::{
+    Pose,
+    camera::{focal_length, pinhole},
+    seed::Rng,
+    state::SceneState,
+    task::Task,
+};
 
 /// Places are taken at this height over the table, about half way up a cup or a bowl.
 const PLANE_M: f32 = 0.04;
@@ -29,7 +35,7 @@ impl Overhead {
         let pose = base.inverse() * camera.in_world(&SceneState::default());
         Some(Self {
             side_px: task.image_px,
-            focal_length_px: task.image_px as f32 * camera.focal_length(),
+            focal_length_px: task.image_px as f32 * focal_length(camera.fovy_deg),
             eye_m: pose.translation.into(),
             rotation: pose.rotation.into(),
             plane_m: table.top_m(scene) - base.translation.z + PLANE_M,

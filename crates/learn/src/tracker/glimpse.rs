@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tutelage_camera::Picture;
 use tutelage_core::{
     Pose,
+    camera::focal_length,
     observation::{Layout, pose_at},
     task::Task,
 };
@@ -101,7 +102,7 @@ impl<'a> Viewpoint<'a> {
     pub fn new(policy: &Description, pictures: &'a [Picture], observation: &[f32]) -> Self {
         let tool = pose_at(observation, policy.layout.tool_offset());
         let pictures = pictures.iter().zip(policy.cameras()).map(|(picture, camera)| {
-            (picture, camera.with_tool_at(tool), picture.side_px as f32 * camera.focal_length())
+            (picture, camera.with_tool_at(tool), picture.side_px as f32 * focal_length(camera.fovy_deg))
         });
         Self {
             pictures: pictures.collect(),
