@@ -1,6 +1,6 @@
 //! Plots for reports, as inline SVG.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use plotters::prelude::*;
 
 const INKS: [RGBColor; 6] = [
@@ -24,22 +24,22 @@ pub struct Series {
     pub points: Vec<Option<Point>>,
 }
 
-pub fn lines(title: &str, axes: [&str; 2], labels: &[String], series: &[Series]) -> Markup {
+pub fn lines(title: &str, axes: [&str; 2], labels: &[String], series: &[Series]) -> Html {
     figure(title, axes, labels, series, true)
 }
 
 /// For labels that have no order.
-pub fn dots(title: &str, axes: [&str; 2], labels: &[String], series: &[Series]) -> Markup {
+pub fn dots(title: &str, axes: [&str; 2], labels: &[String], series: &[Series]) -> Html {
     figure(title, axes, labels, series, false)
 }
 
-fn figure(title: &str, axes: [&str; 2], labels: &[String], series: &[Series], is_joined: bool) -> Markup {
+fn figure(title: &str, axes: [&str; 2], labels: &[String], series: &[Series], is_joined: bool) -> Html {
     let mut svg = String::new();
     draw(&mut svg, axes, labels, series, is_joined).expect("drawing to a string succeeds");
     html! {
         figure {
             figcaption { (title) }
-            (PreEscaped(svg))
+            (Html::from_already_escaped(svg))
             .legend {
                 @for (Series { name, .. }, RGBColor(red, green, blue)) in series.iter().zip(INKS).filter(|_| series.len() > 1) {
                     span style={ "color: rgb(" (red) "," (green) "," (blue) ")" } { "● " (name) } " "

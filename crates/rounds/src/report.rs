@@ -1,6 +1,6 @@
 //! A run's report: one HTML file that needs nothing else.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use tutelage_core::recipe::Recipe;
 
 use crate::{
@@ -30,7 +30,7 @@ pub fn html(record: &RunRecord) -> String {
     page(&record.task, body)
 }
 
-pub(crate) fn settings(own: &[(&str, String)], recipe: &Recipe) -> Markup {
+pub(crate) fn settings(own: &[(&str, String)], recipe: &Recipe) -> Html {
     let recipe = serde_json::json!(recipe);
     html! {
         h2 { "Settings" }
@@ -41,7 +41,7 @@ pub(crate) fn settings(own: &[(&str, String)], recipe: &Recipe) -> Markup {
     }
 }
 
-pub(crate) fn page(title: &str, body: Markup) -> String {
+pub(crate) fn page(title: &str, body: Html) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -49,7 +49,7 @@ pub(crate) fn page(title: &str, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { "Tutelage: " (title) }
-                style { (PreEscaped(STYLE)) }
+                style { (Html::from_already_escaped_const(STYLE)) }
             }
             body { h1 { (title) } (body) }
         }
@@ -72,7 +72,7 @@ fn unseen_episodes(record: &RunRecord) -> String {
     )
 }
 
-fn pouring(record: &RunRecord, measures: &Measures) -> Markup {
+fn pouring(record: &RunRecord, measures: &Measures) -> Html {
     let round = &record.rounds[0];
     html! {
         p {
@@ -84,7 +84,7 @@ fn pouring(record: &RunRecord, measures: &Measures) -> Markup {
     }
 }
 
-fn rounds(record: &RunRecord) -> Markup {
+fn rounds(record: &RunRecord) -> Html {
     let rounds = &record.rounds;
     let (first, last) = (&rounds[0], &rounds[rounds.len() - 1]);
     html! {
@@ -125,7 +125,7 @@ fn rounds(record: &RunRecord) -> Markup {
     }
 }
 
-fn plot(title: &str, unit: &str, rounds: &[Round], point: impl Fn(&Round) -> Point) -> Markup {
+fn plot(title: &str, unit: &str, rounds: &[Round], point: impl Fn(&Round) -> Point) -> Html {
     let labels: Vec<_> = rounds.iter().map(|round| round.round.to_string()).collect();
     plot::lines(
         title,

@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::{Deserialize, Serialize};
 use tutelage_core::{
     Error, Result, files,
@@ -50,7 +50,7 @@ pub struct Plan {
     pub name: &'static str,
     pub(super) adapt: fn(Recipe) -> Recipe,
     pub(super) work_left: fn(&Lab, u32) -> Work,
-    pub(super) carry_out: fn(&Lab) -> Result<(Findings, Markup)>,
+    pub(super) carry_out: fn(&Lab) -> Result<(Findings, Html)>,
 }
 
 pub struct Findings {
@@ -93,7 +93,7 @@ impl Pooled {
         Some((100.0 * self.success_rate, Some(self.ci95.map(|end| 100.0 * end))))
     }
 
-    pub fn cell(&self) -> Markup {
+    pub fn cell(&self) -> Html {
         let seeds: Vec<_> = self.by_seed.iter().map(|rate| format!("{:.0}", 100.0 * rate)).collect();
         html! { td { strong { (percent(self.success_rate)) } br; small.note { (interval(self.ci95)) br; "seeds " (seeds.join(", ")) } } }
     }

@@ -1,6 +1,6 @@
 //! Five ways to choose what a full memory forgets, beside keeping everything.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Serialize;
 use tutelage_core::{
     Result,
@@ -62,7 +62,7 @@ fn work_left(lab: &Lab, seed: u32) -> Work {
         + trials.sum()
 }
 
-fn carry_out(lab: &Lab) -> Result<(Findings, Markup)> {
+fn carry_out(lab: &Lab) -> Result<(Findings, Html)> {
     let by_seed = lab.for_each_seed(|seed| {
         let rounds = lab.rounds(seed, RUN, Method::Sirius, None)?;
         let rates = strategies(lab).flat_map(|(name, recipe)| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Serialize;
 use tutelage_core::{Result, recipe::Recipe};
 use tutelage_learn::Method;
@@ -55,7 +55,7 @@ fn work_left(lab: &Lab, seed: u32) -> Work {
     arms.sum()
 }
 
-fn carry_out(lab: &Lab) -> Result<(Findings, Markup)> {
+fn carry_out(lab: &Lab) -> Result<(Findings, Html)> {
     let by_seed = lab.for_each_seed(|seed| {
         let arms = ARMS.iter().enumerate();
         arms.map(|(index, &(name, _, method, data))| {
@@ -98,7 +98,7 @@ fn carry_out(lab: &Lab) -> Result<(Findings, Markup)> {
     ))
 }
 
-fn report(arms: &[Arm]) -> Markup {
+fn report(arms: &[Arm]) -> Html {
     let labels: Vec<_> = arms[0].rounds.iter().map(|outcome| outcome.round.to_string()).collect();
     let plot = |title, unit, point: fn(&Outcome) -> Option<plot::Point>| {
         let series = arms

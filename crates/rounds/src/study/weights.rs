@@ -1,6 +1,6 @@
 //! What each class's weight is worth: each removed in turn, and the interventions' share swept.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Serialize;
 use tutelage_core::{Result, recipe::Recipe};
 use tutelage_learn::Method;
@@ -49,7 +49,7 @@ fn work_left(lab: &Lab, seed: u32) -> Work {
     lab.work_of_rounds(lab.rounds_left(seed, RUN), Method::Sirius, Some(recipe.demos)) + trials.sum()
 }
 
-fn carry_out(lab: &Lab) -> Result<(Findings, Markup)> {
+fn carry_out(lab: &Lab) -> Result<(Findings, Html)> {
     let by_seed = lab.for_each_seed(|seed| {
         let start = lab.rounds(seed, RUN, Method::Sirius, None)?[0].success_rate;
         let rates = trials(lab).map(|(_, method, intervention_share)| {
